@@ -1,9 +1,9 @@
 """Times vibshift beside its yardsticks, and every command and method, with peak memory.
 
-python benchmarks/speed.py [GROUP...]   groups: start fleet networks scale methods commands
+python benchmarks/speed.py [GROUP...]   groups: start fleet networks scale methods commands gpu
 
 It needs VIBSHIFT_DATA, the dev extra and a Unix (for a process's peak memory). Run it on an idle
-machine. It prints Markdown tables.
+machine. It prints Markdown tables. `gpu` needs CUDA, and runs only where it is named.
 """
 
 import json
@@ -121,9 +121,9 @@ def fleet():
     compared("`diagnose` 500 ten-second MATLAB files", ours, "load and `hilbert`", theirs)
 
 
-def networks():
+def networks(device="cpu"):
     def timed(work):
-        run = python(YARDSTICKS, work)
+        run = python(YARDSTICKS, work, device)
         return run._replace(seconds=float(run.output))
 
     def in_turn(*works, rounds=1):
@@ -198,4 +198,4 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
         for name in sys.argv[1:] or groups:
-            groups[name]()
+            networks("cuda") if name == "gpu" else groups[name]()

@@ -1,6 +1,6 @@
 """What vibshift's networks are timed against: the same work in plain eager PyTorch, and in skada.
 
-python benchmarks/yardsticks.py WORK   prints the seconds that the work took, imports left out
+python benchmarks/yardsticks.py WORK DEVICE   prints the seconds that the work took, without imports
 """
 
 import itertools
@@ -21,6 +21,7 @@ from vibshift.methods.neural.kernel_loss import KernelLoss
 from vibshift.methods.neural.networks import ResNet
 
 STEPS, BATCH = 400, 32
+DEVICE = sys.argv[2]
 
 
 def domain(name):
@@ -34,18 +35,18 @@ SOURCE, TARGET, LABELS = domain("A"), domain("B"), np.repeat(np.arange(4), 200)
 
 def ours(method, **settings):
     """The whole fit of the estimator, with its final step."""
-    estimator = vs.Estimator(method, settings=settings, device="cpu")
+    estimator = vs.Estimator(method, settings=settings, device=DEVICE)
     return lambda: estimator.fit(SOURCE, LABELS, X_target=TARGET)
 
 
 def plain_ljdd():
     """Both domains in one batch, which is the faster way to write it."""
-    source, target, labels = map(torch.from_numpy, (SOURCE, TARGET, LABELS))
-    network, ljdd = ResNet(1, 4), KernelLoss(local=True, joint=True)
+    source, target, labels = (torch.from_numpy(a).to(DEVICE) for a in (SOURCE, TARGET, LABELS))
+    network, ljdd = ResNet(1, 4).to(DEVICE), KernelLoss(local=True, joint=True)
     rates = ((network.body, 0.001), (network.classifier, 0.01))
     optimiser = torch.optim.Adam([{"params": part.parameters(), "lr": lr} for part, lr in rates])
     for step in range(STEPS):
-        ours, theirs = torch.randint(len(source), (2, BATCH))
+        ours, theirs = torch.randint(len(source), (2, BATCH), device=DEVICE)
         features = network.body(torch.cat([source[ours], target[theirs]]))
         (fs, ft), (ls, lt) = features.chunk(2), network.classifier(features).chunk(2)
         weight = 2 / (1 + math.exp(-10 * step / STEPS)) - 1
@@ -73,6 +74,7 @@ def skada(name):
         lr=0.001,
         train_split=None,
         verbose=0,
+        device=DEVICE,
         **({"domain_classifier": discriminator} if name == "DANN" else {}),
     )
     both, sides = np.concatenate([SOURCE, TARGET]), np.repeat([1, -1], len(SOURCE))
@@ -81,8 +83,13 @@ def skada(name):
 
 
 def seconds(work):
+    if DEVICE == "cuda":
+        work()  # the first run loads the GPU's libraries, which counts with the imports
+        torch.cuda.synchronize()
     started = time.perf_counter()
     work()
+    if DEVICE == "cuda":
+        torch.cuda.synchronize()
     return time.perf_counter() - started
 
 
@@ -90,15 +97,16 @@ def inference(tuned):
     """The best of five passes over 4,000 windows; the plain network also at its best batch size."""
     windows = np.tile(TARGET, (5, 1, 1))
     if tuned:
-        estimator = vs.Estimator("resnet", settings={"steps": 1}, device="cpu").fit(SOURCE, LABELS)
+        estimator = vs.Estimator("resnet", settings={"steps": 1}, device=DEVICE).fit(SOURCE, LABELS)
         return min(seconds(lambda: estimator.predict_proba(windows)) for _ in range(5))
-    network = ResNet(1, 4).eval()
+    network = ResNet(1, 4).to(DEVICE).eval()
 
     @torch.inference_mode()
     def plain(size):
-        return [network(batch).softmax(1) for batch in torch.from_numpy(windows).split(size)]
+        batches = torch.from_numpy(windows).to(DEVICE).split(size)
+        return torch.cat([network(batch).softmax(1) for batch in batches]).cpu()
 
-    trials = itertools.product((32, 64, 128, 256, 512), range(5))
+    trials = itertools.product((32, 64, 128, 256, 512, 4096), range(5))
     return min(seconds(lambda size=size: plain(size)) for size, _ in trials)
 
 

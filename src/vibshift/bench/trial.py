@@ -27,6 +27,8 @@ class Outcome:
     measures: Mapping[str, Any] = field(default_factory=dict)
     seconds: float | None = None
     cpu_seconds: float | None = None
+    device: str = ""
+    """Where it trained: `cpu`, or the GPU's name. A network's result differs between them."""
 
 
 def run_trial(shared: tuple[Corpus, str], job: tuple[str, Fit]) -> Outcome:
@@ -37,14 +39,14 @@ def run_trial(shared: tuple[Corpus, str], job: tuple[str, Fit]) -> Outcome:
             raise VibshiftError(
                 "the worker has other code or data than the command that it serves."
             )
-        registry.create(fit.method, fit.settings)  # its imports are no part of the time
+        method = registry.create(fit.method, fit.settings)  # its imports are no part of the time
+        method.device = device
         score = score_windows if fit.task.windows else score_recordings
         with _alone():
             wall, cpu = time.perf_counter(), time.process_time()
             measures = score(fit, corpus, device)
-            return Outcome(
-                "ok", "", measures, time.perf_counter() - wall, time.process_time() - cpu
-            )
+            wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+        return Outcome("ok", "", measures, wall, cpu, method.hardware())
     except VibshiftError as error:
         return Outcome("failed", str(error))
     except (Exception, SystemExit) as error:

@@ -151,6 +151,10 @@ class Method(ABC, Generic[S]):
     def __init__(self, settings: S) -> None:
         self.settings = settings
 
+    def hardware(self) -> str:
+        """What it computes on: `cpu`, or the name of a GPU."""
+        return "cpu"
+
     @abstractmethod
     def fit(self, task: Task) -> Account:
         """Learn from the task. The same task and seed give the same state."""

@@ -51,6 +51,7 @@ def _row(run: Run, row: summary.Row) -> dict[str, Any]:
         **{name: outcome.measures.get(name) for name in MEASURES},
         "seconds": outcome.seconds and round(outcome.seconds, 3),
         "cpu_seconds": outcome.cpu_seconds and round(outcome.cpu_seconds, 3),
+        "device": outcome.device,
         "quick": str(run.choice.quick).lower(),
         "reason": outcome.reason,
         "versions": _versions(),

@@ -1,7 +1,7 @@
 """Convolutions as matrix products, on maps laid out as (time, batch, channels).
 
-On a CPU this runs near the matrix-product limit, which the library's convolutions do not at these
-sizes. Short, wide layers also use Winograd's minimal filtering, which needs fewer products.
+At these sizes it outruns the library's convolutions on a CPU, and cuDNN's repeatable ones on a GPU.
+Short, wide layers also use Winograd's minimal filtering, which needs fewer products.
 """
 
 from functools import cache
@@ -27,7 +27,7 @@ def prepare(weight: Tensor, *, length: int, stride: int) -> Tensor:
     taps = weight.permute(2, 1, 0).contiguous()
     if not _minimal(length, stride):
         return taps
-    kernel = _transforms(length)[1]
+    kernel = _transforms(length, weight.device)[1]
     return (kernel @ taps.flatten(1)).view(-1, *taps.shape[1:])
 
 
@@ -38,7 +38,7 @@ def convolve(maps: Tensor, prepared: Tensor, *, stride: int) -> Tensor:
         return _on_patches(maps, prepared, stride)
     if not _minimal(length, stride):
         return _Shifted.apply(maps, prepared, stride)
-    spread, _, gather = _transforms(length)
+    spread, _, gather = _transforms(length, maps.device)
     planes = (spread @ maps.reshape(length, -1)).view(len(prepared), -1, inputs)
     products = torch.bmm(planes, prepared)
     return (gather @ products.view(len(spread), -1)).view(len(gather), batch, -1)
@@ -63,7 +63,7 @@ def _at_nodes(terms: int) -> Floats:
 
 
 @cache
-def _transforms(length: int) -> tuple[Tensor, ...]:
+def _transforms(length: int, device: torch.device) -> tuple[Tensor, ...]:
     """Toom-Cook's transforms of samples, kernel and products for all tiles, padding included."""
     size = TILE + 2
     padded = np.eye(length + 2, length, k=-1)
@@ -71,7 +71,8 @@ def _transforms(length: int) -> tuple[Tensor, ...]:
     spread = np.einsum("sp,tsl->ptl", np.linalg.inv(_at_nodes(size)), tiles).reshape(-1, length)
     gather = np.einsum("po,tu->topu", _at_nodes(TILE), np.eye(len(tiles))).reshape(length, -1)
     with torch.inference_mode(False):  # they are kept, and training may use them later
-        return tuple(torch.tensor(m, dtype=torch.float32) for m in (spread, _at_nodes(3), gather))
+        matrices = (spread, _at_nodes(3), gather)
+        return tuple(torch.tensor(one, dtype=torch.float32, device=device) for one in matrices)
 
 
 class _Shifted(torch.autograd.Function):

@@ -17,7 +17,13 @@ class CoralLoss(nn.Module):
         target_features: Tensor,
         target_logits: Tensor,
     ) -> Tensor:
-        return (source_features.T.cov() - target_features.T.cov()).square().mean() / 4
+        return (_covariance(source_features) - _covariance(target_features)).square().mean() / 4
+
+
+def _covariance(rows: Tensor) -> Tensor:
+    """`Tensor.cov` reads a value back from the GPU, which a replayed step cannot."""
+    centred = rows - rows.mean(dim=0)
+    return centred.T @ centred / (len(rows) - 1)
 
 
 class Coral(NeuralMethod[TrainingSettings]):

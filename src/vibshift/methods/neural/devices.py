@@ -8,7 +8,7 @@ import torch
 
 from vibshift.errors import VibshiftError
 
-_GENERATORS = threading.RLock()  # PyTorch's random generators belong to the whole process
+_SHARED = threading.RLock()  # PyTorch's random generators and flags belong to the whole process
 
 
 def find_device(name: str) -> torch.device:
@@ -27,10 +27,20 @@ def find_device(name: str) -> torch.device:
 @contextmanager
 def seeded(seed: int, device: torch.device) -> Iterator[None]:
     """Draw from a seeded generator, and leave the caller's as it was."""
-    with (
-        _GENERATORS,
-        torch.random.fork_rng([device] if device.type == "cuda" else []),
-        torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False),
-    ):
-        torch.manual_seed(seed)
+    gpus = [device] if device.type == "cuda" else []
+    with _SHARED, torch.random.fork_rng(gpus), exact(device):
+        torch.default_generator.manual_seed(seed)  # torch.manual_seed would reset every GPU's too
+        if gpus:
+            torch.cuda.manual_seed(seed)
+        yield
+
+
+@contextmanager
+def exact(device: torch.device) -> Iterator[None]:
+    """On a GPU, convolve repeatably and in full single precision, as the CPU does."""
+    if device.type != "cuda":
+        yield
+        return
+    flags = torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False)
+    with _SHARED, torch.cuda.device(device), flags:
         yield

@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 FIVE_BANDWIDTHS = (0.25, 0.5, 1.0, 2.0, 4.0)
 """Multiples of the mean squared distance, as in Long et al.'s multi-kernel MMD."""
@@ -14,7 +15,8 @@ def gaussian_kernel(rows: Tensor, bandwidths: tuple[float, ...] = FIVE_BANDWIDTH
     norms = gram.diagonal()
     distances = (norms[:, None] + norms - 2 * gram).clamp_min(0)
     mean = (distances.detach().sum() / (len(rows) * (len(rows) - 1))).clamp_min(1e-12)
-    return torch.exp(distances / (-mean * rows.new_tensor(bandwidths)[:, None, None])).sum(dim=0)
+    widths = torch.stack([mean * -bandwidth for bandwidth in bandwidths])
+    return torch.exp(distances / widths[:, None, None]).sum(dim=0)
 
 
 def discrepancy(
@@ -43,7 +45,7 @@ def discrepancy(
 
 
 def _present(memberships: Tensor) -> Tensor:
-    return torch.bincount(memberships.argmax(dim=1), minlength=memberships.shape[1]) > 0
+    return functional.one_hot(memberships.argmax(dim=1), memberships.shape[1]).any(dim=0)
 
 
 def _shares(memberships: Tensor) -> Tensor:

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from vibshift.arrays import Floats
 from vibshift.dsp.windows import standardise
 from vibshift.methods.base import Account, State
-from vibshift.methods.neural.devices import find_device, seeded
+from vibshift.methods.neural.devices import exact, find_device, seeded
 from vibshift.methods.neural.networks import Network
 from vibshift.methods.neural.trainer import TrainingSettings, train
 from vibshift.methods.neural.tuned import TunedResNet
@@ -31,10 +31,16 @@ class NeuralMethod(WindowMethod[T]):
 
     adapts = True
     network_type: ClassVar[type[Network]] = TunedResNet
+    replays: ClassVar[bool] = True
+    """Whether a step's Python code does the same every time, so that a GPU may replay it."""
 
     def loss(self, feature_size: int, class_count: int) -> nn.Module | None:
         """The loss between source and target, if the method has one."""
         return None
+
+    def hardware(self) -> str:
+        device = find_device(self.device)
+        return torch.cuda.get_device_name(device) if device.type == "cuda" else "cpu"
 
     def learn(self, task: WindowTask) -> Account:
         device = find_device(self.device)
@@ -51,6 +57,7 @@ class NeuralMethod(WindowMethod[T]):
                 targets=list(targets.values()),
                 settings=self.settings,
                 progress=task.progress,
+                replay=self.replays,
             )
             by_point = {point: _normalisation(network, own) for point, own in targets.items()}
             self.relearn(
@@ -76,7 +83,7 @@ class NeuralMethod(WindowMethod[T]):
     def embed(self, windows: Floats, point: str | None, *, as_source: bool = False) -> Floats:
         network = self.network(None if as_source else point)
         device = network.classifier.weight.device
-        with torch.inference_mode():
+        with torch.inference_mode(), exact(device):
             batches = (
                 network.features([_tensor(windows[at : at + INFERENCE_BATCH], device)])[0]
                 for at in range(0, len(windows), INFERENCE_BATCH)

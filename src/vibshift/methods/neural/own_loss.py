@@ -24,6 +24,7 @@ class OwnLoss(NeuralMethod[TrainingSettings]):
     """A loss may ask for `feature_size` and `class_count`, and its `forward` for `progress`."""
 
     settings_type = TrainingSettings
+    replays = False  # it may count, branch or log
     given: nn.Module | type[nn.Module]
     arguments: dict[str, Any]
 

@@ -19,3 +19,4 @@ class Ticnn(NeuralMethod[TicnnSettings]):
     settings_type = TicnnSettings
     network_type = TiCnn
     adapts = False
+    replays = False  # the dropout rate is drawn in Python

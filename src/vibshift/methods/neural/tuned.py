@@ -1,4 +1,4 @@
-"""The residual network's own weights, run through matrix products for speed on a CPU."""
+"""The residual network's own weights, run through matrix products for speed."""
 
 from typing import Self, cast
 
@@ -25,8 +25,6 @@ class TunedResNet(ResNet):
         return super().train(mode)
 
     def features(self, domains: list[Tensor]) -> list[Tensor]:
-        if domains[0].device.type != "cpu":
-            return super().features(domains)
         count = len(domains)
         windows = torch.stack(domains, dim=1).flatten(0, 1)
         stem, stem_norm = cast(nn.Conv1d, self.body[0]), cast(nn.BatchNorm1d, self.body[1])

@@ -12,10 +12,14 @@ from vibshift.methods.shallow.method import FeatureMethod, Pipeline, Source
 from vibshift.methods.shallow.steps import Step
 from vibshift.methods.windowed import WindowSettings
 
+LAST_HOLD = 0.03
+"""The source's weight in the last round. It keeps the classes' names in place, and then lets go."""
+SCALINGS = 20
+
 
 class SelfLdaSettings(WindowSettings):
-    shrinkage: float = Field(0.1, gt=0, le=1, description="pull of the covariance toward a sphere")
-    rounds: int = Field(12, ge=0, description="times that the target's labels are guessed")
+    shrinkage: float = Field(0.2, gt=0, le=1, description="pull of the covariance toward a sphere")
+    rounds: int = Field(10, ge=0, description="times that the target's labels are guessed")
 
 
 class SelfLda(FeatureMethod[SelfLdaSettings]):
@@ -40,14 +44,24 @@ class SelfLda(FeatureMethod[SelfLdaSettings]):
         (scaling,), (linear, _) = self.unadapted["embedding"], self.unadapted["classifier"]
         own = scaling | {"mean": target.mean(axis=0)}
         rows = np.vstack([steps.apply([scaling], source.rows), steps.apply([own], target)])
-        known, rounds = source.one_hot, self.settings.rounds
-        for done in range(rounds):
-            guesses = softmax(steps.apply([linear], rows[len(known) :]), axis=1)
-            # The source keeps the classes' names in place at first, and then all but lets go.
-            hold = 1.0 if done < rounds / 2 else 0.01
+        known, unknown = source.one_hot, rows[len(source.rows) :]
+        shares = known.mean(axis=0)  # centring the target has already assumed the same shares
+        for hold in np.geomspace(1, LAST_HOLD, self.settings.rounds):
+            guesses = softmax(steps.apply([with_shares(linear, unknown, shares)], unknown), axis=1)
             memberships = np.vstack([hold * known, guesses])
             linear = fit_discriminant(rows, memberships, shrinkage=self.settings.shrinkage)
-        return _pipeline(own, linear)
+        return _pipeline(own, with_shares(linear, unknown, shares))
+
+
+def with_shares(linear: Step, rows: Floats, shares: Floats) -> Step:
+    """With the biases moved until the rows' mean probabilities near `shares` (Sinkhorn's scaling).
+
+    Otherwise a class that starts with too many guesses swallows its neighbour.
+    """
+    logits, moved = steps.apply([linear], rows), np.zeros(len(shares))
+    for _ in range(SCALINGS):
+        moved -= np.log(softmax(logits + moved, axis=1).mean(axis=0) / shares + 1e-9)
+    return linear | {"bias": linear["bias"] + moved}
 
 
 def _pipeline(scaling: Step, linear: Step) -> Pipeline:

@@ -105,6 +105,8 @@ def _backend(jobs: int | None, scheduler: str | None) -> Iterator[int]:
     if not scheduler:
         # Ctrl-C is for this process, which then ends the workers without their tracebacks.
         deafen = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
+        # A worker that has grown, as by importing PyTorch, is replaced. No work is lost by that.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
         with joblib.parallel_config("loky", inner_max_num_threads=1, **deafen):
             yield jobs or cores()
         return

@@ -10,6 +10,7 @@ import vibshift as vs
 from vibshift.methods.shallow import steps
 from vibshift.methods.shallow.classifiers import fit_forest, fit_softmax, fit_svm
 from vibshift.methods.shallow.features import describe
+from vibshift.methods.shallow.self_lda import with_shares
 from vibshift.methods.shallow.tca import mean_gap, transfer_components
 
 
@@ -38,6 +39,13 @@ def test_a_kept_svm_has_scikit_learns_margins(problem):
     theirs = SVC(gamma=1 / rows.var(axis=0).sum(), class_weight="balanced").fit(rows, labels == 1)
     ours = steps.apply(fit_svm(rows, labels, c=1)[:2], new)[:, 1]
     np.testing.assert_allclose(ours, theirs.decision_function(new), atol=1e-6)
+
+
+def test_moved_biases_put_the_boundary_where_the_shares_say():
+    rows = np.linspace(0, 100, 1001)[:, None]
+    at_fifty = steps.linear(np.array([[0, 0.3]]), np.array([0, -15.0]))
+    moved = with_shares(at_fifty, rows, np.array([0.3, 0.7]))
+    assert rows[steps.apply([moved], rows).argmax(axis=1) == 1].min() == pytest.approx(30, abs=2)
 
 
 def test_wavelet_features_are_the_energies_of_the_packet_tree():

@@ -83,6 +83,7 @@ def write_report(run: Run, output: Path) -> None:
         troubles=summary.troubles(run),
         parts=parts,
         versions=_versions(),
+        devices=sorted({outcome.device for _, outcome in run.rows} - {""}),
     )
     write_page(output / REPORT, page)
 

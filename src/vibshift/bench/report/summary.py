@@ -91,6 +91,12 @@ def tables(part: Part, rows: list[Row]) -> list[Table]:
 def task_tables(part: Part, rows: list[Row]) -> list[Table]:
     """A row for each task, where the main table has only means."""
     on_windows = part.tasks[0].windows
+    if len(part.sweep) == 2:
+        return [
+            _grid(part, f"{name} on {task}", of_task)
+            for name, own in by_entry(rows).items()
+            for task, of_task in by_task(own).items()
+        ]
     if part.sweep or (on_windows and len(part.tasks) <= MOST_COLUMNS):
         return []
     measures = {ACCURACY: "Windows"} if on_windows else {"right": "Right", "wrong": "Wrong"}
@@ -135,12 +141,17 @@ def _accuracies(part: Part, rows: list[Row]) -> Table:
 
 
 def _sweep(part: Part, rows: list[Row]) -> Table:
+    """Each task under the mean, in which one that scores by chance would drown the others."""
     ((axis, values),) = part.sweep.items()
-    lines = [
-        [name, *(shown(at, ACCURACY) for at in along(own, axis).values()), _coverage(own)]
-        for name, own in by_entry(rows).items()
-    ]
-    title = f"Test windows right, %, by {AXES.get(axis, axis)}: means over tasks"
+
+    def line(name: str, own: list[Row], coverage: str = "") -> list[str]:
+        return [name, *(shown(at, ACCURACY) for at in along(own, axis).values()), coverage]
+
+    lines = []
+    for name, own in by_entry(rows).items():
+        lines.append(line(name, own, _coverage(own)))
+        lines += [line(f"  {task}", of_task) for task, of_task in by_task(own).items()]
+    title = f"Test windows right, %, by {AXES.get(axis, axis)}"
     return Table(["Method", *(f"{value:g}" for value in values), "Tasks"], lines, title)
 
 

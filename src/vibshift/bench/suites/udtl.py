@@ -32,6 +32,7 @@ SUITE = Suite(
             "UDTL's means are over all 12 tasks.",
             _pairs(_LOADS),
             ENTRIES,
+            seeds=3,
             cited={"UDTL, no adaptation": 93.27, "UDTL, DANN": 99.71},
         ),
         Part(
@@ -40,6 +41,7 @@ SUITE = Suite(
             "UDTL's means are over all 12 tasks.",
             _pairs(_SPEEDS),
             ENTRIES,
+            seeds=3,
             cited={"UDTL, no adaptation": 48.12, "UDTL, CDAN on spectra": 58.44},
         ),
     ],

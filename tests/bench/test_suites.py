@@ -6,6 +6,7 @@ from vibshift.bench.corpus import Corpus
 from vibshift.bench.fits import key_of
 from vibshift.bench.plan import Cell, Choice, cells, narrowed, reduced
 from vibshift.bench.report import summary
+from vibshift.bench.report.figures import figures
 from vibshift.bench.runner import _lack
 from vibshift.bench.suites.registry import SUITES, find_suite
 from vibshift.bench.trial import Outcome
@@ -93,6 +94,24 @@ def test_a_grid_marks_its_best_cell_and_means_go_over_tasks_then_seeds():
         "* 72.00 ± 1.00": 1,
     }
     assert table.rows[2][6].startswith("*")
+
+
+def test_a_sweep_shows_each_task_and_its_error_bars_end_at_the_range():
+    def outcome(cell: Cell):
+        by_chance = cell.task.name == "D to C" and cell.fit.seed > 0
+        return Outcome("ok", measures={"window_accuracy": 1.0 - by_chance})
+
+    own = part_cells("bearing-studies", "batch")
+    rows = [(cell, outcome(cell)) for cell in own]
+    (table,) = summary.tables(own[0].part, rows)
+    assert [row[1] for row in table.rows] == [
+        "83.33 ± 14.43",
+        *["100.00 ± 0.00"] * 3,
+        "33.33 ± 57.74",
+    ]
+    (curves,) = figures(own[0].part, rows)
+    bars = curves["data"][-1]["error_y"]
+    assert (bars["arrayminus"][0], bars["array"][0]) == pytest.approx((33.33, 57.74), abs=0.01)
 
 
 def test_a_quick_run_of_the_bearing_paper_is_real_and_labelled(data, bench):

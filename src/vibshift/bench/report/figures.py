@@ -9,10 +9,11 @@ from vibshift.bench.suite import Part
 from vibshift.reports.plots import GREY, PALETTE, SYMBOLS, Figure, figure, plain
 
 _MEASURES = {
-    ACCURACY: ("Test windows right, %", 100),
-    "mmd": ("MMD", 1),
-    "a_distance": ("A-distance", 1),
+    ACCURACY: ("Test windows right, %", 100, 1),
+    "mmd": ("MMD", 1, 2**0.5),
+    "a_distance": ("A-distance", 1, 2),
 }
+"""The axis's label, the factor to its unit, and the largest value before that factor."""
 _PATTERNS = ("", "/", ".")
 
 
@@ -30,18 +31,20 @@ def figures(part: Part, rows: list[Row]) -> list[Figure]:
     return [*bars, *_scatters(rows), *_maps(rows)]
 
 
-def _values(groups: Sequence[Sequence[Row]], measure: str) -> dict[str, Any]:
-    """A trace's heights, and its error bars: the spread over seeds."""
-    scale, means = _MEASURES[measure][1], [mean(rows, measure) for rows in groups]
-    spreads = [one.spread * scale if one and one.spread else None for one in means]
+def _values(groups: Sequence[Sequence[Row]], measure: str, colour: str = GREY) -> dict[str, Any]:
+    """A trace's heights, and its error bars: the spread over seeds, within the measure's range."""
+    (_, scale, most), means = _MEASURES[measure], [mean(rows, measure) for rows in groups]
+    above = [one and scale * min(one.spread or 0, most - one.value) for one in means]
+    below = [one and scale * min(one.spread or 0, one.value) for one in means]
     return {
         "y": [one and round(one.value * scale, 3) for one in means],
         "error_y": {
-            "visible": any(spreads),
-            "array": spreads,
+            "visible": any(below),
+            "array": above,
+            "arrayminus": below,
             "thickness": 1,
             "width": 2,
-            "color": GREY,
+            "color": colour,
         },
     }
 
@@ -73,10 +76,12 @@ def _curves(part: Part, name: str, rows: list[Row], measure: str) -> Figure:
             "name": plain(task),
             "mode": "lines+markers",
             "x": list(along(own, axis)),
-            "marker": {"symbol": symbol},
-            **_values(list(along(own, axis).values()), measure),
+            "marker": {"symbol": symbol, "color": colour},
+            **_values(list(along(own, axis).values()), measure, colour),
         }
-        for (task, own), symbol in zip(by_task(rows).items(), cycle(SYMBOLS))
+        for (task, own), symbol, colour in zip(
+            by_task(rows).items(), cycle(SYMBOLS), cycle(PALETTE)
+        )
     ]
     label = _MEASURES[measure][0]
     return figure(traces, name, AXES.get(axis, axis), label, height=380, showlegend=True)

@@ -13,12 +13,13 @@ from vibshift.arrays import Floats
 from vibshift.dsp.windows import standardise
 from vibshift.methods.base import Account, State
 from vibshift.methods.neural.devices import exact, find_device, seeded
-from vibshift.methods.neural.networks import Network
+from vibshift.methods.neural.networks import Network, standardised
 from vibshift.methods.neural.trainer import TrainingSettings, train
 from vibshift.methods.neural.tuned import TunedResNet
 from vibshift.methods.windowed import WindowMethod, WindowTask
 
-INFERENCE_BATCH = 512
+INFERENCE_SAMPLES = {"cpu": 2**19, "cuda": 2**22}
+"""Samples in a batch: few enough for a CPU's cache, and enough to fill a GPU."""
 MEASURED_WINDOWS = 512
 """Windows behind a domain's normalisation: 4,096 values or more for each channel of each layer."""
 
@@ -83,12 +84,11 @@ class NeuralMethod(WindowMethod[T]):
     def embed(self, windows: Floats, point: str | None, *, as_source: bool = False) -> Floats:
         network = self.network(None if as_source else point)
         device = network.classifier.weight.device
+        size = max(1, INFERENCE_SAMPLES[device.type] // windows[0].size)
         with torch.inference_mode(), exact(device):
-            batches = (
-                network.features([_tensor(windows[at : at + INFERENCE_BATCH], device)])[0]
-                for at in range(0, len(windows), INFERENCE_BATCH)
-            )
-            return torch.cat(list(batches)).cpu().numpy()
+            parts = torch.from_numpy(np.require(windows, np.float32, ("C", "W"))).split(size)
+            features = [network.features([standardised(part.to(device))])[0] for part in parts]
+            return torch.cat(features).cpu().numpy()
 
     def classify(self, features: Floats, point: str | None) -> Floats:
         weights = self._state["weights"]

@@ -7,6 +7,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 
+def standardised(windows: Tensor) -> Tensor:
+    """`dsp.windows.standardise` where NumPy cannot go: on a GPU, and in an exported graph."""
+    centred = windows - windows.mean(dim=-1, keepdim=True)
+    return centred / centred.square().mean(dim=-1, keepdim=True).clamp_min(1e-30).sqrt()
+
+
 class Network(nn.Module):
     """A feature extractor and a linear classifier. Windows come standardised."""
 

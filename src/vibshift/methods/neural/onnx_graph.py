@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from vibshift.dsp.resampling import low_pass
 from vibshift.methods.framing import Framing
-from vibshift.methods.neural.networks import Network
+from vibshift.methods.neural.networks import Network, standardised
 
 
 class _Whole(nn.Module):
@@ -34,9 +34,7 @@ class _Whole(nn.Module):
         centred = windows - windows.mean(dim=-1, keepdim=True)
         taps = self.taps.expand(channels, 1, -1)
         filtered = functional.conv1d(centred, taps, padding=length - 1, groups=channels)
-        centred = filtered - filtered.mean(dim=-1, keepdim=True)
-        rms = centred.square().mean(dim=-1, keepdim=True).clamp_min(1e-30).sqrt()
-        return self.network(centred / rms).softmax(dim=-1)
+        return self.network(standardised(filtered)).softmax(dim=-1)
 
 
 def to_onnx(network: Network, framing: Framing, channels: int, metadata: dict[str, str]) -> bytes:

@@ -135,9 +135,27 @@ def test_missing_data_is_named_and_the_rest_runs(suite, bench):
     assert "vibshift datasets get hit" in ended.rows[0]["reason"]
     assert "1 of 2" in ended.out
 
-    nothing = bench("gear-paper", "--data", "nowhere", output="none")
+    nothing = bench("udtl", "--data", "nowhere", output="none")
     assert nothing.status == 2
-    assert "vibshift datasets get phm09" in nothing.err
+    assert "vibshift datasets get cwru phm09" in nothing.err
+
+
+def test_a_partial_data_set_and_a_data_folder_one_too_deep_are_named(rig, bench):
+    folder = rig.rename(rig.with_name("phm09"))
+    assert "move phm09 out of the data folder" in bench("gear-paper", "--data", ".").err
+    assert f'Give --data "{folder.parent}"' in bench("gear-paper", "--data", folder).err
+
+
+def test_a_setting_goes_to_the_methods_that_have_it(suite, bench):
+    Path("set_loss.py").write_text(
+        LOSS.format("source.mean()")
+        + "\n    def __init__(self, power=1):\n        super().__init__()"
+    )
+    name = suite(more="[windows]\nper_class = 8")
+    settings = ["--set=c=2", "--set=steps=2", "--set=batch-size=4", "--set=power=3"]
+    ended = bench("--methods", "set_loss:Gap", "svm", name, "--tasks", "LAB*", *settings)
+    assert ended.column("settings") == ["c=2", "steps=2 batch_size=4 power=3"]
+    assert ended.column("status") == ["ok", "ok"]
 
 
 def test_a_worker_with_other_code_gives_no_score(suite, bench, monkeypatch):
@@ -169,7 +187,9 @@ def test_a_cluster_gives_the_table_of_one_core(suite, bench):
         (["rig/recordings.csv"], "is not TOML"),
         (["own.toml", "--methods", "svn"], "Did you mean svm"),
         (["own.toml", "--set", "cc=1"], "unknown setting 'cc'"),
-        (["own.toml", "--tasks", "other"], "Its parts are: own"),
+        (["own.toml", "--tasks", "own", "--tasks", "other"], "'other' matches nothing"),
+        (["own.toml", "--device", "cuda:99"], "no device 'cuda:99'"),
+        (["bearing-studies", "--methods", "svm", "--tasks", "batch"], "sweep a setting"),
         (["own.toml", "udtl"], "one suite too many"),
     ],
 )
@@ -186,6 +206,7 @@ def test_a_slip_is_named(suite, bench, arguments, message):
         ('["svm"]', "seed = 3", "seed: is not a known key"),
         ('["svm", "svm"]', "", "'svm' stands twice"),
         ('["svm"]', '[windows]\nsplit = "random"\nper_class = 9', "test on what it trains on"),
+        ('[{method = "svm", settings = {window = 99}}]', "[windows]", "window cannot be set"),
         ('["auto"]', "[windows]", "auto judges whole recordings"),
         ('["svm"]', '[[tasks]]\nname = "x"\nsource = "rig"\ntarget = "rig"', "whose label it is"),
     ],

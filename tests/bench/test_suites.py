@@ -2,12 +2,12 @@ from collections import Counter
 
 import pytest
 
+from vibshift.bench.checks import missing_data, refuse_leak
 from vibshift.bench.corpus import Corpus
 from vibshift.bench.fits import key_of
 from vibshift.bench.plan import Cell, Choice, cells, narrowed, reduced
 from vibshift.bench.report import summary
 from vibshift.bench.report.figures import figures
-from vibshift.bench.runner import _lack
 from vibshift.bench.suites.registry import SUITES, find_suite
 from vibshift.bench.trial import Outcome
 from vibshift.methods import registry
@@ -38,7 +38,11 @@ def test_every_setting_exists_and_the_quick_form_keeps_every_row(name):
 @pytest.mark.parametrize("name", SUITES)
 def test_the_public_recordings_serve_every_task_without_overlap(name, corpus):
     tasks = [task for part in find_suite(name).parts for task in part.tasks]
-    assert all("1 hp" in task.name for task in tasks if _lack(task, corpus))
+    for task in tasks:
+        if missing_data([task], corpus):
+            assert "1 hp" in task.name
+        else:
+            refuse_leak(task, corpus)
 
 
 @pytest.mark.parametrize(

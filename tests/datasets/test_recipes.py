@@ -10,9 +10,9 @@ import numpy as np
 from scipy.io import savemat
 
 import vibshift as vs
+from vibshift.bench.checks import missing_data
 from vibshift.bench.corpus import Corpus
 from vibshift.bench.plan import cells
-from vibshift.bench.runner import _lack
 from vibshift.bench.suites.registry import SUITES, find_suite
 from vibshift.datasets.names import RIGS
 
@@ -99,7 +99,7 @@ def test_every_suite_finds_its_recordings_in_what_get_writes(
 
     corpus = Corpus(tmp_path)
     tasks = {cell.task for name in SUITES for cell in cells(find_suite(name))}
-    assert [lack for task in tasks if (lack := _lack(task, corpus))] == []
+    assert missing_data(tasks, corpus) == ""
 
     output = tmp_path / "out"
     arguments = ("--methods", "svm", "--seeds", 1, "--tasks", "D to C", "--jobs", 1, "-o", output)

@@ -8,12 +8,14 @@ from typing import Any
 
 from vibshift.bench.fits import Fit
 from vibshift.bench.suite import Entry, Part, Suite, Task
-from vibshift.errors import VibshiftError
+from vibshift.errors import VibshiftError, unknown_name
 from vibshift.methods import registry
 
 QUICK_FITS = 18
 """About so many fits in a quick run; never fewer than one for each row of each table."""
-QUICK_SETTINGS = {"steps": 40, "windows": 16}
+QUICK_SETTINGS = {"steps": 40}
+QUICK_WINDOWS = 16
+"""From each recording, where the protocol leaves that to the method."""
 QUICK_RECORDINGS = 10
 """From each rig of a source that has several."""
 
@@ -47,22 +49,25 @@ def narrowed(suite: Suite, choice: Choice) -> Suite:
     names = list(dict.fromkeys(map(registry.name_of, choice.methods)))
     own = {entry.method for part in suite.parts for entry in part.entries}
     guests = [Entry(name) for name in names if name not in own]
-    for guest in guests:
-        registry.create(guest.method)
+    _require_matches(suite, choice.tasks)
+    settings = {name.replace("-", "_"): value for name, value in choice.settings.items()}
     parts = []
     for part in suite.parts:
         entries = [entry for entry in part.entries if not names or entry.method in names]
         entries += [guest for guest in guests if _can_sweep(guest, part)]
-        entries = [replace(e, settings={**e.settings, **choice.settings}) for e in entries]
         tasks = [task for task in part.tasks if _is_chosen(part, task, choice.tasks)]
         seeds = choice.seeds or (1 if choice.quick else part.seeds)
         if entries and tasks:
+            entries = [_with_settings(entry, settings) for entry in entries]
             parts.append(replace(part, tasks=tasks, entries=entries, seeds=seeds))
     if not parts:
         raise VibshiftError(
-            f"nothing of {suite.name} is left by --tasks and --methods. Its parts are: "
-            f"{', '.join(part.name for part in suite.parts)}."
+            f"the chosen parts of {suite.name} do not run {', '.join(names)}, or sweep a setting "
+            "that it lacks. Change --tasks or --methods."
         )
+    known = {name for part in parts for entry in part.entries for name in _setting_names(entry)}
+    for name in settings.keys() - known:
+        raise unknown_name("setting", name, sorted(known))
     return replace(suite, parts=parts)
 
 
@@ -75,7 +80,11 @@ def reduced(suite: Suite, runnable: Callable[[Task], bool]) -> Suite:
         tasks = sorted(tasks, key=lambda task: task.name != part.pictured)[:count]
         tasks = [_thinned(task) for task in tasks]
         sweep = {name: [values[0], values[-1]] for name, values in part.sweep.items()}
-        entries = [replace(e, settings={**_short(e), **e.settings}) for e in part.entries]
+        short = QUICK_SETTINGS | ({} if tasks[0].windows else {"windows": QUICK_WINDOWS})
+        entries = [
+            replace(entry, settings={**_with_settings(entry, short).settings, **entry.settings})
+            for entry in part.entries
+        ]
         parts.append(replace(part, tasks=tasks, entries=entries, sweep=sweep))
     return replace(suite, parts=parts)
 
@@ -96,18 +105,18 @@ def cells(suite: Suite) -> Iterator[Cell]:
                 yield Cell(part, task, entry, point, fit)
 
 
-def _setting_names(entry: Entry) -> set[str]:
-    return set(registry.create(entry.method).settings_type.model_fields)
+def _setting_names(entry: Entry) -> list[str]:
+    return registry.create(entry.method).setting_names()
+
+
+def _with_settings(entry: Entry, settings: Mapping[str, Any]) -> Entry:
+    """With those of them that its method has."""
+    own = {name: value for name, value in settings.items() if name in _setting_names(entry)}
+    return replace(entry, settings={**entry.settings, **own})
 
 
 def _can_sweep(entry: Entry, part: Part) -> bool:
     return all(hasattr(part.tasks[0], name) or name in _setting_names(entry) for name in part.sweep)
-
-
-def _short(entry: Entry) -> dict[str, int]:
-    return {
-        name: QUICK_SETTINGS[name] for name in sorted(_setting_names(entry) & {*QUICK_SETTINGS})
-    }
 
 
 def _thinned(task: Task) -> Task:
@@ -118,4 +127,17 @@ def _thinned(task: Task) -> Task:
 
 def _is_chosen(part: Part, task: Task, patterns: Sequence[str]) -> bool:
     names = (part.name, task.name, f"{part.name}/{task.name}")
-    return not patterns or any(fnmatchcase(name, pattern) for name in names for pattern in patterns)
+    pairs = product(names, patterns)
+    return not patterns or any(fnmatchcase(name.lower(), one.lower()) for name, one in pairs)
+
+
+def _require_matches(suite: Suite, patterns: Sequence[str]) -> None:
+    """A mistyped pattern beside sound ones would leave its tasks out unnoticed."""
+    pairs = [(part, task) for part in suite.parts for task in part.tasks]
+    for pattern in patterns:
+        if not any(_is_chosen(part, task, [pattern]) for part, task in pairs):
+            raise VibshiftError(
+                f"--tasks {pattern!r} matches nothing in {suite.name}. Its parts are: "
+                f"{', '.join(part.name for part in suite.parts)}. A task is named as in "
+                f"{pairs[0][1].name!r}, and * stands for any text."
+            )

@@ -1,23 +1,20 @@
 """The one runner: every cell of a suite gets an outcome, kept on disk as soon as it is known."""
 
 import json
-import math
 from dataclasses import asdict, dataclass
 from functools import cache
-from itertools import product
 from pathlib import Path
 
-from vibshift.bench.corpus import Corpus, Item, MissingData
-from vibshift.bench.fits import Fit, key_of
+from vibshift.bench.checks import misfit, missing_data, refuse_leak
+from vibshift.bench.corpus import Corpus
+from vibshift.bench.fits import key_of
 from vibshift.bench.plan import Cell, Choice, cells, narrowed, reduced
-from vibshift.bench.suite import Suite, Task
+from vibshift.bench.suite import Suite
 from vibshift.bench.trial import Outcome, run_trial
-from vibshift.datasets.names import RIGS
 from vibshift.errors import VibshiftError
 from vibshift.files import atomic_write
 from vibshift.methods import registry
 from vibshift.methods.base import Progress, no_progress
-from vibshift.methods.windowed import WindowMethod
 from vibshift.parallel import cores, ordered_map
 
 KEPT = "fits"
@@ -46,13 +43,19 @@ def run_suite(
     progress: Progress = no_progress,
 ) -> Run:
     """Run what `output` does not hold yet. A failed fit is not kept, and so is tried again."""
+    if not scheduler:  # a cluster's workers may have a GPU that this computer lacks
+        registry.require_device(device)
     corpus, suite = Corpus(data), narrowed(suite, choice)
-    lack = cache(lambda task: _lack(task, corpus))
+    lack = cache(lambda task: missing_data([task], corpus))
     if choice.quick:
         suite = reduced(suite, lambda task: not lack(task))
-    planned = [(cell, lack(cell.task) or _misfit(cell.fit)) for cell in cells(suite)]
+    tasks = [task for part in suite.parts for task in part.tasks]
+    for task in (task for task in tasks if not lack(task)):
+        refuse_leak(task, corpus)
+    planned = [(cell, misfit(cell.fit) or lack(cell.task)) for cell in cells(suite)]
     if all(reason for _, reason in planned):
-        raise VibshiftError(f"no task of {suite.name} can run. {planned[0][1]}")
+        cause = missing_data(tasks, corpus) if all(map(lack, tasks)) else planned[0][1]
+        raise VibshiftError(f"no task of {suite.name} can run. {cause}")
     keys = ["" if reason else key_of(cell.fit, corpus, device) for cell, reason in planned]
     fits = {key: cell.fit for key, (cell, _) in zip(keys, planned, strict=True) if key}
 
@@ -81,45 +84,3 @@ def _recall(file: Path) -> Outcome | None:
         return Outcome(**json.loads(file.read_bytes()))
     except (OSError, ValueError, TypeError):
         return None
-
-
-def _lack(task: Task, corpus: Corpus) -> str:
-    """Which data the task lacks and how to get them, if any. One that leaks is refused."""
-    for pick in (*task.source, *task.target, *task.reference):
-        try:
-            corpus.find(pick)
-        except MissingData as error:
-            if (name := Path(pick.manifest).parent.as_posix()) not in RIGS:
-                return str(error)
-            command = f'vibshift datasets get {name} --data "{corpus.folder}"'
-            return f"The data set {name} is missing or incomplete: run `{command}`. {error}"
-    labelled, tested = (
-        [item for pick in picks for item in corpus.find(pick)]
-        for picks in (task.source + task.reference, task.target)
-    )
-    files = {item.content for item in labelled}
-    for one, other in product(labelled, (item for item in tested if item.content in files)):
-        if _overlap(one, other):
-            raise VibshiftError(
-                f"{other.recording.path}: task {task.name!r} would be tested on samples whose "
-                "label it is given. Filter the two sides apart, or give them other spans with "
-                "start and stop."
-            )
-    return ""
-
-
-def _overlap(one: Item, other: Item) -> bool:
-    if one.content != other.content:
-        return False
-    spans = [(item.recording.start or 0, item.recording.stop or math.inf) for item in (one, other)]
-    return max(start for start, _ in spans) < min(stop for _, stop in spans)
-
-
-def _misfit(fit: Fit) -> str:
-    """Why the method cannot take the task, if it cannot."""
-    on_windows = isinstance(registry.create(fit.method, fit.settings), WindowMethod)
-    if fit.task.windows and not on_windows:
-        return f"{fit.method} judges whole recordings, and this task scores single windows."
-    if on_windows and not fit.task.source:
-        return f"{fit.method} needs a labelled source, and this task has none."
-    return ""

@@ -71,6 +71,8 @@ def bench(
     """
     if more_methods and not methods:
         raise click.UsageError(f"{more_methods[0]!r} is one suite too many. Give one at a time.")
+    if more_methods and _names_suite(more_methods[-1]):  # typed as `--methods svm rf SUITE`
+        suite, more_methods = more_methods[-1], (suite, *more_methods[:-1])
     found = find_suite(suite)
 
     from vibshift.bench.plan import Choice
@@ -97,6 +99,10 @@ def bench(
     reused = f" {run.reused} fits were taken from an earlier run." if run.reused else ""
     say(f"Wrote {output / files.RESULTS} and {output / files.REPORT}.{reused}")
     return int(any(outcome.status == "failed" for _, outcome in run.rows))
+
+
+def _names_suite(word: str) -> bool:
+    return word in SUITES or word.endswith(".toml")
 
 
 def _logged_progress() -> "Progress":

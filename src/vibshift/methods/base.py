@@ -151,6 +151,9 @@ class Method(ABC, Generic[S]):
     def __init__(self, settings: S) -> None:
         self.settings = settings
 
+    def setting_names(self) -> list[str]:
+        return list(self.settings_type.model_fields)
+
     def hardware(self) -> str:
         """What it computes on: `cpu`, or the name of a GPU."""
         return "cpu"

@@ -34,7 +34,7 @@ class OwnLoss(NeuralMethod[TrainingSettings]):
         given = _imported(loss) if isinstance(loss, str) else loss
         if not issubclass(given if isinstance(given, type) else type(given), nn.Module):
             raise VibshiftError(f"{loss} is not a loss. Make it a subclass of torch.nn.Module.")
-        own = [name for name in _parameters(given) if name not in _SIZES]
+        own = _own_settings(given)
         known = [*own, *TrainingSettings.model_fields]
         values = {name.replace("-", "_"): value for name, value in settings.items()}
         for name in values.keys() - known:
@@ -43,6 +43,9 @@ class OwnLoss(NeuralMethod[TrainingSettings]):
         method.given = given  # type: ignore[assignment]
         method.arguments = {k: _literal(v) for k, v in values.items() if k in own}
         return method
+
+    def setting_names(self) -> list[str]:
+        return [*_own_settings(self.given), *super().setting_names()]
 
     def loss(self, feature_size: int, class_count: int) -> nn.Module:
         if isinstance(self.given, nn.Module):
@@ -76,6 +79,10 @@ def _imported(name: str) -> object:
         ) from error
     finally:
         sys.path.remove(folder)
+
+
+def _own_settings(loss: object) -> list[str]:
+    return [name for name in _parameters(loss) if name not in _SIZES]
 
 
 def _parameters(loss: object) -> list[str]:

@@ -8,6 +8,7 @@ import pytest
 import vibshift as vs
 from vibshift.diagnosis import blocks, fitting
 from vibshift.methods.base import Judgement
+from vibshift.reports.model_figures import evaluation_figures
 
 
 @pytest.fixture(scope="module")
@@ -139,3 +140,8 @@ def test_a_baselines_raw_answer_is_healthy_or_abnormal(simulated):
     results = baseline.diagnose(simulated(["healthy", "outer"], seed=1))
     assert [(r.verdict, r.best_guess) for r in results] == [("healthy",) * 2, ("abnormal",) * 2]
     assert all(r.probabilities[r.verdict] == pytest.approx(r.confidence) for r in results)
+    scores = baseline.evaluate(simulated(["healthy", "outer"], seed=1))
+    assert (scores.window_accuracy, scores.recording_accuracy) == (1, 1)
+    assert scores.recall == {"healthy": 1, "outer": 1}
+    calibration = evaluation_figures(scores)[-1]
+    assert set(calibration["data"][-1]["y"]) == {1}

@@ -7,8 +7,8 @@ from typing import Any
 from vibshift.bench.corpus import Corpus, Decoded, at_rate
 from vibshift.bench.fits import Fit
 from vibshift.diagnosis import fitting
+from vibshift.diagnosis.metrics import right_answer
 from vibshift.diagnosis.model import BUILT_IN, load_model
-from vibshift.methods.base import ABNORMAL
 from vibshift.signals import HEALTHY, Signal
 
 
@@ -51,7 +51,7 @@ def score_recordings(fit: Fit, corpus: Corpus, device: str) -> dict[str, Any]:
         "not_right": sorted(
             [item.name, item.label, verdict]
             for item, verdict in verdicts
-            if verdict != (item.label if item.label in (*model.classes, HEALTHY) else ABNORMAL)
+            if verdict != right_answer(item.label, model.classes)
         ),
     }
 

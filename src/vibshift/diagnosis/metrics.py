@@ -15,7 +15,8 @@ from vibshift.signals import HEALTHY
 class Evaluation:
     """Shares from 0 to 1. Accuracies count the raw answer; `right` and `wrong` the verdict.
 
-    An unusable recording counts as a miss, and has no windows.
+    For a fault that the model lacks, `abnormal` is right. An unusable recording counts as a miss,
+    and has no windows.
     """
 
     recordings: int
@@ -28,7 +29,7 @@ class Evaluation:
     confusion: dict[str, dict[str, int]]
     """Recordings by label, then by best guess."""
     right: float
-    """Balanced accuracy of the verdicts. For a class that the model lacks, `abnormal` is right."""
+    """Balanced accuracy of the verdicts."""
     wrong: float
     """Verdicts that assert something false: another class, or `abnormal` for a healthy one."""
     false_alarms: float | None
@@ -49,28 +50,33 @@ def score(results: Sequence[Diagnosis], classes: Sequence[str]) -> Evaluation:
         by_label.setdefault(result.recording.label or "", []).append(result)
     by_label = {label: own for label, own in by_label.items() if own}
     pairs = [(label, result) for label, own in by_label.items() for result in own]
+    due = {label: right_answer(label, classes) for label in by_label}
 
     windows = sum(sum(result.windows.values()) for result in results)
-    windows_right = sum(result.windows.get(label, 0) for label, result in pairs)
-    recall = {label: fmean(r.best_guess == label for r in own) for label, own in by_label.items()}
+    windows_right = sum(result.windows.get(due[label], 0) for label, result in pairs)
+    recall = {
+        label: fmean(r.best_guess == due[label] for r in own) for label, own in by_label.items()
+    }
     healthy = by_label.get(HEALTHY)
     return Evaluation(
         recordings=len(results),
         unusable=sum(not result.usable for result in results),
         window_accuracy=windows_right / windows if windows else None,
-        recording_accuracy=fmean(result.best_guess == label for label, result in pairs),
+        recording_accuracy=fmean(result.best_guess == due[label] for label, result in pairs),
         balanced_accuracy=fmean(recall.values()),
         recall=recall,
         confusion=_table([(label, r.best_guess or UNUSABLE) for label, r in pairs], classes),
-        right=fmean(
-            fmean(r.verdict == (label if label in (*classes, HEALTHY) else ABNORMAL) for r in own)
-            for label, own in by_label.items()
-        ),
+        right=fmean(fmean(r.verdict == due[label] for r in own) for label, own in by_label.items()),
         wrong=fmean(is_wrong(result.verdict, label) for label, result in pairs),
         false_alarms=fmean(is_wrong(r.verdict, HEALTHY) for r in healthy) if healthy else None,
         verdicts=_table([(label, result.verdict) for label, result in pairs], classes),
         results=results,
     )
+
+
+def right_answer(label: str, classes: Sequence[str]) -> str:
+    """The label; or `abnormal`, for a fault that a model of these classes cannot name."""
+    return label if label in (*classes, HEALTHY) else ABNORMAL
 
 
 def is_wrong(verdict: str, label: str) -> bool:

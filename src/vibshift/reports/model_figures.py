@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import cycle
 from statistics import fmean
 
-from vibshift.diagnosis.metrics import Evaluation
+from vibshift.diagnosis.metrics import Evaluation, right_answer
 from vibshift.diagnosis.model import Model
 from vibshift.methods.base import View
 from vibshift.reports import plots
@@ -85,8 +85,8 @@ def _calibration(scores: Evaluation) -> Figure:
         if result.best_guess:
             stated = result.probabilities[result.best_guess]
             number = min(int(stated * CONFIDENCE_BINS), CONFIDENCE_BINS - 1)
-            right = result.best_guess == result.recording.label
-            bins.setdefault(number, []).append((stated, right))
+            due = right_answer(result.recording.label or "", list(result.probabilities))
+            bins.setdefault(number, []).append((stated, result.best_guess == due))
     filled = [bins[number] for number in sorted(bins)]
     ideal = {"x": [0, 1], "y": [0, 1], "line": {"color": plots.GREY, "dash": "dot", "width": 1}}
     found = {

@@ -27,7 +27,8 @@ AUTO_ALONE = (Entry("auto", "unadapted", adapt=False),)
 
 BY_RECORDING = (
     "Whole recordings are scored. Methods adapt on the unlabelled test recordings themselves. "
-    "resnet is ljdd without adaptation, and sae stands so to sae-mmd. "
+    "resnet is ljdd without adaptation, and sae stands so to sae-mmd. Their verdicts are "
+    "uncertain unless auto backs them, so they are seldom wrong; Windows is their own answer. "
 )
 RECONSTRUCTED = (
     "Where CWRU's healthy recording at 3 hp is 100_part.npz, it is a reconstruction from a "

@@ -8,21 +8,10 @@ import vibshift as vs
 from vibshift.methods import registry
 from vibshift.methods.neural.method import NeuralMethod
 
-pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 
-NETWORKS = [
-    "ljdd",
-    "resnet",
-    "ticnn",
-    "ddc",
-    "dan",
-    "jan",
-    "dsan",
-    "coral",
-    "dann",
-    "cdan",
-    "adabn",
-]
+KINDS = {name: registry.method_type(name) for name in registry.METHODS}
+NETWORKS = [name for name, kind in KINDS.items() if issubclass(kind, NeuralMethod)]
 QUICK = {"steps": 30, "batch_size": 8, "windows": 8}
 
 
@@ -40,12 +29,22 @@ def fitted(sides, method, device="cuda", **settings):
     return probabilities(model, sides[1])
 
 
-def test_every_network_is_listed():
-    kinds = {name: registry.method_type(name) for name in registry.METHODS}
-    assert {name for name, kind in kinds.items() if issubclass(kind, NeuralMethod)} == {*NETWORKS}
+@pytest.mark.parametrize("name", [name for name in NETWORKS if KINDS[name].replays])
+def test_a_replayed_step_reads_no_value(name):
+    """Tensors on the meta device have shapes and no values, so this needs no GPU."""
+    method = registry.create(name)
+    with torch.device("meta"):
+        network, loss = method.network_type(1, 3), method.loss(256, 3)
+        windows, labels = torch.empty(8, 1, 1024), torch.empty(8, dtype=torch.long)
+    source, target = network.features([windows, windows])
+    logits = network.classifier(source), network.classifier(target)
+    total = loss(source, logits[0], labels, target, logits[1]) if loss else source.sum()
+    total.backward()
+    assert network.body[0].weight.grad.is_meta
 
 
 @pytest.mark.parametrize("method", NETWORKS)
+@needs_cuda
 def test_replayed_steps_train_as_ordinary_ones(sides, method, monkeypatch):
     replayed = fitted(sides, method, warm_up=0.3)
     assert np.array_equal(fitted(sides, method, warm_up=0.3), replayed)
@@ -54,6 +53,7 @@ def test_replayed_steps_train_as_ordinary_ones(sides, method, monkeypatch):
 
 
 @pytest.mark.parametrize("method", ["ljdd", "dann", "coral"])
+@needs_cuda
 def test_a_few_steps_agree_with_the_cpu(sides, method):
     gentle = {"steps": 6, "learning_rate": 1e-4, "warm_up": 0}
     on_cpu = fitted(sides, method, "cpu", **gentle)
@@ -61,6 +61,7 @@ def test_a_few_steps_agree_with_the_cpu(sides, method):
 
 
 @pytest.mark.parametrize("method", ["ljdd", "ticnn"])
+@needs_cuda
 def test_a_model_judges_alike_on_both_devices(sides, method, tmp_path):
     vs.fit(*sides, method=method, settings=QUICK, device="cuda").save(tmp_path / "m.vibshift")
     on_cpu, on_gpu = (
@@ -71,6 +72,7 @@ def test_a_model_judges_alike_on_both_devices(sides, method, tmp_path):
 
 
 @pytest.mark.parametrize("device", ["cpu", "cuda"])
+@needs_cuda
 def test_the_callers_gpu_generator_is_left_alone(sides, device):
     torch.cuda.manual_seed(7)
     before = torch.cuda.get_rng_state()
@@ -78,6 +80,7 @@ def test_the_callers_gpu_generator_is_left_alone(sides, device):
     assert torch.equal(torch.cuda.get_rng_state(), before)
 
 
+@needs_cuda
 def test_a_replayed_loss_that_overflows_is_an_error(sides):
     with pytest.raises(vs.VibshiftError, match="not finite"):
         fitted(sides, "coral", warm_up=0.5, weight=1e300)

@@ -3,10 +3,10 @@
 from vibshift.bench.suite import Part, Suite, Task
 from vibshift.bench.suites.picks import (
     AUTO_ALONE,
+    BEARING_DATA,
     BEARING_RIGS,
     BY_RECORDING,
     PAIRED_ENTRIES,
-    RECONSTRUCTED,
     labels,
     other_rigs,
     rig,
@@ -33,7 +33,7 @@ def _parts(suffix: str, classes: str, about: str) -> list[Part]:
 
 SUITE = Suite(
     "cross-machine",
-    BY_RECORDING + RECONSTRUCTED,
+    BY_RECORDING + BEARING_DATA,
     [
         *_parts("", _RACES, "Healthy, inner and outer."),
         *_parts("-ball", _WITH_BALL, "Healthy, inner, outer and ball."),

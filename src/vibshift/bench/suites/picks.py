@@ -32,8 +32,9 @@ BY_RECORDING = (
 )
 RECONSTRUCTED = (
     "Where CWRU's healthy recording at 3 hp is 100_part.npz, it is a reconstruction from a "
-    "secondary copy. IMS snapshots are model-labelled, by date."
+    "secondary copy."
 )
+BEARING_DATA = f"{RECONSTRUCTED} IMS snapshots are model-labelled, by date."
 
 
 def labels(*names: str) -> str:

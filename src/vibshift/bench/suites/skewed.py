@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from vibshift.bench.suite import Part, Pick, Suite, Task
 from vibshift.bench.suites.picks import (
+    BEARING_DATA,
     BY_RECORDING,
     GEARBOXES,
     PAIRED_ENTRIES,
-    RECONSTRUCTED,
     Condition,
     gearbox,
     labels,
@@ -124,6 +124,6 @@ SUITE = Suite(
     "skewed",
     BY_RECORDING + "A bearing rig's source is the four other rigs; a gearbox's is one other "
     "condition. A target that is nine tenths healthy is ten pieces, drawn by the seed: thirds of "
-    "bearing recordings (whole IMS snapshots), and fifths of gear recordings. " + RECONSTRUCTED,
+    "bearing recordings (whole IMS snapshots), and fifths of gear recordings. " + BEARING_DATA,
     [Part(name, title, "", tasks, PAIRED_ENTRIES) for (name, title), tasks in _TASKS.items()],
 )

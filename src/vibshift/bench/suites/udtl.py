@@ -24,7 +24,8 @@ SUITE = Suite(
     "Single windows of 1024 samples from one channel, laid end to end. In each domain a random "
     "four fifths of each class train and the rest test. The last state of training is scored. "
     "Unlike UDTL, CWRU's healthy files are resampled from 48 to 12 kHz, so that the rate cannot "
-    f"name that class, and the networks and their training are vibshift's own. {RECONSTRUCTED}",
+    "name that class, and the networks and their training are vibshift's own. So is self-lda, "
+    f"whose spectrum was chosen with the helical scores in view. {RECONSTRUCTED}",
     [
         Part(
             "cwru",

@@ -194,8 +194,9 @@ def commands():
 
 
 if __name__ == "__main__":
-    groups = {group.__name__: group for group in (start, fleet, networks, scale, methods, commands)}
+    usual = {group.__name__: group for group in (start, fleet, networks, scale, methods, commands)}
+    groups = usual | {"gpu": lambda: networks("cuda")}
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
-        for name in sys.argv[1:] or groups:
-            networks("cuda") if name == "gpu" else groups[name]()
+        for name in sys.argv[1:] or usual:
+            groups[name]()

@@ -187,6 +187,7 @@ def test_a_cluster_gives_the_table_of_one_core(suite, bench):
         (["rig/recordings.csv"], "is not TOML"),
         (["own.toml", "--methods", "svn"], "Did you mean svm"),
         (["own.toml", "--set", "cc=1"], "unknown setting 'cc'"),
+        (["own.toml", "--tasks", "other"], "Its parts are: own"),
         (["own.toml", "--tasks", "own", "--tasks", "other"], "'other' matches nothing"),
         (["own.toml", "--device", "cuda:99"], "no device 'cuda:99'"),
         (["bearing-studies", "--methods", "svm", "--tasks", "batch"], "sweep a setting"),

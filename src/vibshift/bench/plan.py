@@ -8,8 +8,9 @@ from typing import Any
 
 from vibshift.bench.fits import Fit
 from vibshift.bench.suite import Entry, Part, Suite, Task
-from vibshift.errors import VibshiftError, unknown_name
+from vibshift.errors import VibshiftError
 from vibshift.methods import registry
+from vibshift.methods.base import known_settings
 
 QUICK_FITS = 18
 """About so many fits in a quick run; never fewer than one for each row of each table."""
@@ -50,7 +51,6 @@ def narrowed(suite: Suite, choice: Choice) -> Suite:
     own = {entry.method for part in suite.parts for entry in part.entries}
     guests = [Entry(name) for name in names if name not in own]
     _require_matches(suite, choice.tasks)
-    settings = {name.replace("-", "_"): value for name, value in choice.settings.items()}
     parts = []
     for part in suite.parts:
         entries = [entry for entry in part.entries if not names or entry.method in names]
@@ -58,7 +58,6 @@ def narrowed(suite: Suite, choice: Choice) -> Suite:
         tasks = [task for task in part.tasks if _is_chosen(part, task, choice.tasks)]
         seeds = choice.seeds or (1 if choice.quick else part.seeds)
         if entries and tasks:
-            entries = [_with_settings(entry, settings) for entry in entries]
             parts.append(replace(part, tasks=tasks, entries=entries, seeds=seeds))
     if not parts:
         raise VibshiftError(
@@ -66,8 +65,11 @@ def narrowed(suite: Suite, choice: Choice) -> Suite:
             "that it lacks. Change --tasks or --methods."
         )
     known = {name for part in parts for entry in part.entries for name in _setting_names(entry)}
-    for name in settings.keys() - known:
-        raise unknown_name("setting", name, sorted(known))
+    settings = known_settings(choice.settings, sorted(known))
+    parts = [
+        replace(part, entries=[_with_settings(entry, settings) for entry in part.entries])
+        for part in parts
+    ]
     return replace(suite, parts=parts)
 
 
@@ -111,7 +113,8 @@ def _setting_names(entry: Entry) -> list[str]:
 
 def _with_settings(entry: Entry, settings: Mapping[str, Any]) -> Entry:
     """With those of them that its method has."""
-    own = {name: value for name, value in settings.items() if name in _setting_names(entry)}
+    names = _setting_names(entry)
+    own = {name: value for name, value in settings.items() if name in names}
     return replace(entry, settings={**entry.settings, **own})
 
 

@@ -49,7 +49,7 @@ def run_suite(
     lack = cache(lambda task: missing_data([task], corpus))
     if choice.quick:
         suite = reduced(suite, lambda task: not lack(task))
-    tasks = [task for part in suite.parts for task in part.tasks]
+    tasks = dict.fromkeys(task for part in suite.parts for task in part.tasks)
     for task in (task for task in tasks if not lack(task)):
         refuse_leak(task, corpus)
     planned = [(cell, misfit(cell.fit) or lack(cell.task)) for cell in cells(suite)]

@@ -41,9 +41,7 @@ def harmonic_marks(lines: Lines, cells: slice) -> Floats:
     """How clearly each harmonic of the cells, then each half-way point, stands: from 0 to 1."""
     ratio = (lines.excess(deviations=3) / lines.floor).max(axis=0)
     marks = np.minimum(10 * np.log10(1 + ratio) / _FULL_DB, 1)
-    multiples = np.concatenate([np.arange(1, HARMONICS + 1), np.arange(HARMONICS) + 1.5]).astype(
-        float
-    )
+    multiples = np.concatenate([np.arange(HARMONICS) + 1.0, np.arange(HARMONICS) + 1.5])
     return np.array([shifted[cells] for shifted in multiples_of(marks, multiples)])
 
 

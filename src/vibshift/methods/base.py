@@ -1,7 +1,7 @@
 """The contract that every method keeps."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, Literal, Self, TypeAlias, TypeVar
 
@@ -24,6 +24,14 @@ def no_progress(stage: str, done: int, total: int) -> None:
     """The `Progress` of work that nobody watches."""
 
 
+def known_settings(given: Mapping[str, Any], known: Collection[str]) -> dict[str, Any]:
+    """The values under their names, in which a hyphen may stand for `_`. Others are refused."""
+    values = {name.replace("-", "_"): value for name, value in given.items()}
+    for name in values.keys() - known:
+        raise unknown_name("setting", name, known)
+    return values
+
+
 class Settings(BaseModel):
     """A method's settings: a field each, with a default and a description."""
 
@@ -32,11 +40,8 @@ class Settings(BaseModel):
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> Self:
         """The defaults, changed by values that may be text as typed."""
-        values = {name.replace("-", "_"): value for name, value in given.items()}
-        for name in values.keys() - cls.model_fields.keys():
-            raise unknown_name("setting", name, cls.model_fields)
         try:
-            return cls(**values)
+            return cls(**known_settings(given, cls.model_fields))
         except ValidationError as error:
             first = error.errors()[0]
             raise VibshiftError(

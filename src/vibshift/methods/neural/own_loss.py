@@ -11,8 +11,8 @@ from typing import Any, Self
 
 from torch import nn
 
-from vibshift.errors import VibshiftError, unknown_name
-from vibshift.methods.base import Account
+from vibshift.errors import VibshiftError
+from vibshift.methods.base import Account, known_settings
 from vibshift.methods.neural.method import NeuralMethod
 from vibshift.methods.neural.trainer import TrainingSettings
 from vibshift.methods.windowed import WindowTask
@@ -35,10 +35,7 @@ class OwnLoss(NeuralMethod[TrainingSettings]):
         if not issubclass(given if isinstance(given, type) else type(given), nn.Module):
             raise VibshiftError(f"{loss} is not a loss. Make it a subclass of torch.nn.Module.")
         own = _own_settings(given)
-        known = [*own, *TrainingSettings.model_fields]
-        values = {name.replace("-", "_"): value for name, value in settings.items()}
-        for name in values.keys() - known:
-            raise unknown_name("setting", name, known)
+        values = known_settings(settings, [*own, *TrainingSettings.model_fields])
         method = cls(TrainingSettings.parse({k: v for k, v in values.items() if k not in own}))
         method.given = given  # type: ignore[assignment]
         method.arguments = {k: _literal(v) for k, v in values.items() if k in own}

@@ -20,7 +20,7 @@ import psutil
 from scipy.io import savemat
 
 import vibshift as vs
-from vibshift.core.parallel import keep_freed_memory
+from vibshift.core.parallel import tune_memory
 from vibshift.machines.simulator import SimulatedMachine, simulate
 from vibshift.plant.plant import Plant
 
@@ -85,7 +85,7 @@ def post(client, path):
 
 
 def request(folder):
-    keep_freed_memory()  # as the command line does, and so the server
+    tune_memory()  # as the command line does, and so the server
     model = vs.load_model("bearing")
     with server() as (client, process):
 

@@ -9,6 +9,7 @@ Four groups run only where they are named. `avx2` is `networks` with AVX-512 swi
 `gpu` is that on CUDA. `earlier` and `diagnosis` need VIBSHIFT_EARLIER, another src folder.
 """
 
+import compileall
 import json
 import os
 import subprocess
@@ -186,8 +187,9 @@ def diagnosis():
     batch = ("diagnose", "bearing", fleet_folder(500, 10), "--json", *DESCRIBED[:2])
     long = ("diagnose", "bearing", long_file(10), "--json")
     for name, typed in (("Ten minutes of four channels", long), ("500 ten-second files", batch)):
-        given = vibshift(*typed, *DESCRIBED[2:])
-        before = vibshift(*typed, *DESCRIBED[2:], PYTHONPATH=os.environ["VIBSHIFT_EARLIER"])
+        given = vibshift(*typed, *DESCRIBED[2:], repeats=3)
+        earlier_source = os.environ["VIBSHIFT_EARLIER"]
+        before = vibshift(*typed, *DESCRIBED[2:], repeats=3, PYTHONPATH=earlier_source)
         compared(name, given, "the earlier version", before)
     compared("No bearing, and a range", vibshift(*batch, "--rpm", "1200-2000"), "both given", given)
 
@@ -250,6 +252,10 @@ if __name__ == "__main__":
         "earlier": earlier,
         "diagnosis": diagnosis,
     }
+    # As pip does on installing. An editable copy might be compiled at every start.
+    for source in (Path(__file__).parents[1] / "src", os.environ.get("VIBSHIFT_EARLIER")):
+        if source:
+            compileall.compile_dir(source, quiet=1)
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
         for name in sys.argv[1:] or usual:

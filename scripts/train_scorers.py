@@ -20,7 +20,7 @@ import vibshift
 from vibshift.analysis.analysis import Analysis
 from vibshift.analysis.speed import searched_hz, speed_features, stated_range_hz
 from vibshift.core.findings import BEARING_FAULTS
-from vibshift.core.parallel import keep_freed_memory
+from vibshift.core.parallel import tune_memory
 from vibshift.detectors.bearing.families import find_families
 from vibshift.detectors.bearing.features import family_features
 
@@ -70,7 +70,7 @@ def chunk_of(examples, first, cache):
     path = cache and cache / f"{examples.__name__}-{first}.joblib"
     if path and path.exists():
         return joblib.load(path)
-    keep_freed_memory()
+    tune_memory()
     rows = [row for seed in range(first, first + CHUNK) for row in examples(seed)]
     arrays = [np.array(column) for column in zip(*rows, strict=True)]
     if path:

@@ -74,7 +74,7 @@ def measure_levels(signal: Signal, spectrum: Spectrum, speed: Speed | None) -> L
         for place, unit in enumerate(units)
     ]
     levels = Levels(
-        tuple(float(np.sqrt(np.einsum("i,i", x, x, dtype=float) / x.size)) for x in channels),
+        tuple(float(np.linalg.norm(x) / np.sqrt(x.size)) for x in channels),
         peak_g=float(max(peaks)) if peaks else None,
         orders=_order_velocities(signal, velocities, speed) if speed else None,
     )

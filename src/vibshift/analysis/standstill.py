@@ -107,7 +107,7 @@ def _has_lines(
         if (found & _is_own(lines.hz, machine, range_hz)).any():
             return True
         found &= (lines.excess > _BESIDE_HUM * hum_power) & (not only_own)
-        loud = lines.excess > _WHISTLE_SHARE * lines.sums[:, -1:]
+        loud = lines.excess > _WHISTLE_SHARE * power.sum(axis=-1, keepdims=True)
         distinct = np.count_nonzero(np.diff(np.flatnonzero(found.any(axis=0))) > 5) + 1
         if (found & ((lines.hz <= top_hz) | loud)).any() or distinct >= _WHISTLES:
             return True

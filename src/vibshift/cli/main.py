@@ -13,7 +13,7 @@ from importlib import import_module
 import click
 
 from vibshift import __version__
-from vibshift.core.parallel import keep_freed_memory
+from vibshift.core.parallel import tune_memory
 from vibshift.core.text import printable
 from vibshift.errors import VibshiftError
 
@@ -88,7 +88,8 @@ def main(arguments: list[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a pipe on Windows has a narrow code page
             stream.reconfigure(errors="backslashreplace")
-    keep_freed_memory()
+    tune_memory()
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")  # its idle threads would spin on a core
     log = logging.getLogger("vibshift")
     log.handlers = [_Warnings()]
     log.setLevel(logging.INFO)

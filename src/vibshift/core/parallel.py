@@ -1,18 +1,20 @@
 """One ordered, streaming map for one core, all cores, or a Dask cluster."""
 
+import atexit
+import gc
 import os
 import pickle
 import signal
 import threading
 import time
 import warnings
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
-from contextlib import contextmanager
-from functools import lru_cache
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager, contextmanager
+from functools import lru_cache, partial
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from vibshift.errors import VibshiftError, missing_extra
 
@@ -20,28 +22,36 @@ Shared = TypeVar("Shared")
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-TRIAL_S = 0.2
-"""Work done here first, to learn what an item costs."""
-WORTH_PROCESSES_S = 2.5
-"""Worker processes take about a second to start, so less work than this stays here."""
+Submit: TypeAlias = Callable[[Sequence[Any]], Future[list[Any]]]
+"""Gives a chunk of items to the workers."""
+
+TRIAL_S = 0.04
+"""Work done here first, to learn what an item costs. A chunk is then made to take as long."""
+WORTH_PROCESSES_S = 1.2
+"""A worker process takes about half a second to start, so less work than this stays here."""
 CONNECT_S = 5
 RETRIES = 2
+_CHUNKS_AHEAD = 32  # for each worker: results wait in memory until those before them are done
+_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
-def keep_freed_memory() -> None:
+def tune_memory() -> None:
     """Speed up a process of our own: the command line, or a worker.
 
     glibc hands large freed blocks back to the system, so each signal's temporaries would be paged
     in anew: a third of a diagnosis. Freeing one larger block raises that threshold (mallopt(3)).
+    Python's collector would go through all that is imported many times, and again at the exit.
     """
     bytes(30 << 20)
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
 
 
 def _start_worker(parent: int) -> None:
     """Ctrl-C is for the main process, which then ends the workers without their tracebacks."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
-    keep_freed_memory()
+    tune_memory()
 
 
 def _end_with(parent: int) -> None:
@@ -89,9 +99,10 @@ def ordered_map(
     """`function(shared, item)` for each item, in order, each as soon as those before it are done.
 
     `jobs=None` takes all cores, if the first items show that there is enough work to pay for them.
+    This process is then one of them, so that it works while the others start.
     A worker unpickles `shared` once, gets at most `chunk` items at a time, and uses one thread.
     """
-    done = 0
+    done, here = 0, None
     if jobs is None and not scheduler:
         jobs, spent_s = 1, 0.0
         while done < len(items) and jobs == 1:
@@ -101,17 +112,19 @@ def ordered_map(
             yield result
             done += 1
             if spent_s > TRIAL_S and spent_s / (done - 1) * (len(items) - done) > WORTH_PROCESSES_S:
-                jobs = cores()
+                jobs, chunk = cores(), min(chunk, round(TRIAL_S / spent_s * (done - 1)) + 1)
+                here = partial(function, shared)
     rest = items[done:]
     if not scheduler and (jobs == 1 or len(rest) < 2):
         yield from (function(shared, item) for item in rest)
         return
 
     packed = pickle.dumps(shared)
-    with _backend(jobs, scheduler) as workers:
-        size = max(1, min(chunk, len(rest) // (4 * workers)))
-        chunks = [rest[at : at + size] for at in range(0, len(rest), size)]
-        yield from _on_workers(function, packed, chunks, workers)
+    if scheduler:
+        start = partial(_cluster, scheduler, function, packed)
+    else:
+        start = partial(_processes, (jobs or 1) - bool(here), function, packed)
+    yield from _despite_deaths(start, rest, chunk, here)
 
 
 def on_two_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
@@ -121,7 +134,9 @@ def on_two_threads(function: Callable[[Item], Result], items: Iterable[Item]) ->
     if len(first) < 2:
         yield from map(function, first)
         return
-    with ThreadPoolExecutor(2) as pool:
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(2) as pool:  # or its idle threads spin
         working = deque(pool.submit(function, first.popleft()) for _ in range(2))
         for item in rest:
             done = working.popleft().result()
@@ -130,49 +145,90 @@ def on_two_threads(function: Callable[[Item], Result], items: Iterable[Item]) ->
         yield from (future.result() for future in working)
 
 
-def _on_workers(
-    function: Callable[[Any, Item], Result],
-    packed: bytes,
-    chunks: list[Sequence[Item]],
-    workers: int,
+def _despite_deaths(
+    start: Callable[[], AbstractContextManager[tuple[Submit, int]]],
+    items: Sequence[Item],
+    chunk: int,
+    here: Callable[[Item], Result] | None,
 ) -> Iterator[Result]:
-    """After a worker's death, new workers go on from the first chunk that is missing."""
-    import joblib
-
-    done, deaths = 0, Counter[int]()
-    while done < len(chunks):
-        tasks = (joblib.delayed(_run)(function, packed, items) for items in chunks[done:])
-        finished = None
+    """After a worker's death, new workers go on from the first item that is missing."""
+    done, deaths = 0, []
+    while done < len(items):
         try:
-            with _ctrl_c_held():
-                finished = joblib.Parallel(workers, batch_size=1, return_as="generator")(tasks)
-            for results in finished:
-                done += 1
-                yield from results
+            with start() as (submit, workers):
+                size = max(1, min(chunk, len(items) // (4 * workers)))
+                chunks = deque(items[at : at + size] for at in range(done, len(items), size))
+                for results in _in_order(chunks, submit, workers, here):
+                    done += len(results)
+                    yield from results
         except BrokenExecutor:
-            deaths[done] += 1
-            if deaths[done] > RETRIES:
+            deaths.append(done)
+            if deaths.count(done) > RETRIES:
                 raise VibshiftError(
                     "worker processes keep dying, perhaps for lack of memory. Try --jobs 1."
                 ) from None
-        finally:
-            with warnings.catch_warnings(action="ignore"):  # of the work that Ctrl-C gives up
-                if finished:
-                    finished.close()
+
+
+def _in_order(
+    waiting: deque[Sequence[Item]],
+    submit: Submit,
+    workers: int,
+    here: Callable[[Item], Result] | None,
+) -> Iterator[list[Result]]:
+    """Each worker has a chunk at work and one in store. With `here`, this process takes others."""
+    begun: deque[Future[list[Result]]] = deque()
+    while waiting or begun:
+        running = [future for future in begun if not future.done()]
+        room = waiting and len(begun) < _CHUNKS_AHEAD * workers
+        if room and len(running) < 2 * workers:
+            begun.append(submit(waiting.popleft()))
+        elif begun[0].done():
+            yield begun.popleft().result()
+        elif room and here:
+            begun.append(own := Future[list[Result]]())
+            try:
+                own.set_result(list(map(here, waiting.popleft())))
+            except Exception as error:  # it comes in its turn, as a worker's would
+                own.set_exception(error)
+        else:
+            wait(running, return_when=FIRST_COMPLETED)
 
 
 @contextmanager
-def _backend(jobs: int | None, scheduler: str | None) -> Iterator[int]:
-    """Choose where joblib runs, and yield the number of workers there."""
-    import joblib
+def _processes(
+    workers: int, function: Callable[[Any, Any], Any], packed: bytes
+) -> Iterator[tuple[Submit, int]]:
+    from joblib.externals.loky import ProcessPoolExecutor
+    from threadpoolctl import threadpool_limits
 
-    if not scheduler:
-        # A worker that has grown, as by importing PyTorch, is replaced. No work is lost by that.
-        warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
-        start = {"initializer": _start_worker, "initargs": (os.getpid(),)}
-        with joblib.parallel_config("loky", inner_max_num_threads=1, **start):
-            yield jobs or cores()
-        return
+    # A worker that has grown, as by importing PyTorch, is replaced. No work is lost by that.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
+    one_thread = dict.fromkeys(_THREAD_LIMITS, "1")
+    with _ctrl_c_held():
+        pool = ProcessPoolExecutor(
+            workers, initializer=_start_worker, initargs=(os.getpid(),), env=one_thread
+        )
+    latest: deque[Future[list[Any]]] = deque(maxlen=1)
+
+    def submit(items: Sequence[Any]) -> Future[list[Any]]:
+        with _ctrl_c_held():  # the first task starts the processes
+            latest.append(pool.submit(_run, function, packed, items))
+        return latest[0]
+
+    try:
+        with threadpool_limits(1):
+            yield submit, workers
+    finally:
+        # The pool's thread fails if it is shut down with a task that it has not yet passed on.
+        while any(not (future.running() or future.done()) for future in latest):
+            time.sleep(0.001)
+        pool.shutdown(kill_workers=True)
+
+
+@contextmanager
+def _cluster(
+    scheduler: str, function: Callable[[Any, Any], Any], packed: bytes
+) -> Iterator[tuple[Submit, int]]:
     try:
         from distributed import Client
     except ImportError:
@@ -184,14 +240,16 @@ def _backend(jobs: int | None, scheduler: str | None) -> Iterator[int]:
             f"no Dask scheduler answers at {scheduler} ({error}). "
             "Start one with `dask scheduler`, or leave out --scheduler."
         ) from None
-    with client, joblib.parallel_config("dask"):
+    with client:
         try:
             client.wait_for_workers(1, timeout=CONNECT_S)
         except TimeoutError:
             raise VibshiftError(
                 f"the scheduler at {scheduler} has no worker. Start one with `dask worker`."
             ) from None
-        yield max(2, sum(client.nthreads().values()))
+        sent = client.submit(bytes, packed)  # once; and a dead worker's copy is made again
+        submit = partial(client.get_executor(pure=False).submit, _run, function, sent)
+        yield submit, max(2, sum(client.nthreads().values()))
 
 
 def _run(

@@ -4,7 +4,7 @@ On that axis a share of slip or of speed error is a fixed number of cells, and s
 each harmonic: one sum of shifted copies scores every family at once.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -33,8 +33,10 @@ class Lines:
     """(rows, cells): the part of `power` that noise would give."""
     bins: Floats
     """(cells,): the bins in a line's width."""
-    sums: Floats
-    """(rows, bins + 1): the running sum of the spectrum."""
+    spectrum: Floats
+    """(rows, bins)"""
+    _sums: dict[int, Floats] = field(default_factory=dict, repr=False)
+    """The running sums of those rows of the spectrum that were asked for."""
 
     def cell(self, hz: Floats | float) -> Ints:
         """The nearest cells, which may lie off the axis."""
@@ -60,10 +62,13 @@ class Lines:
 
     def mean_power(self, rows: Ints, low_hz: Floats, high_hz: Floats) -> Floats:
         """The mean power of the bins of these rows between two frequencies."""
-        last = self.sums.shape[-1] - 1
-        low = np.clip(np.rint(low_hz / self.bin_hz).astype(int), 0, last - 1)
-        high = np.clip(np.rint(high_hz / self.bin_hz).astype(int) + 1, low + 1, last)
-        return (self.sums[rows, high] - self.sums[rows, low]) / (high - low) + TINY
+        last, used = self.spectrum.shape[-1], sorted(set(rows.ravel().tolist()))
+        low = np.minimum(np.maximum(np.rint(low_hz / self.bin_hz).astype(int), 0), last - 1)
+        high = np.minimum(np.maximum(np.rint(high_hz / self.bin_hz).astype(int), low) + 1, last)
+        for row in set(used) - set(self._sums):
+            self._sums[row] = _running_sums(self.spectrum[row])
+        sums, places = np.array([self._sums[row] for row in used]), np.searchsorted(used, rows)
+        return (sums[places, high] - sums[places, low]) / (high - low) + TINY
 
 
 def find_lines(power: Floats, bin_hz: float, *, low_hz: float, floor_hz: float) -> Lines:
@@ -74,14 +79,24 @@ def find_lines(power: Floats, bin_hz: float, *, low_hz: float, floor_hz: float) 
     half = np.maximum(LINE_WIDTH * centres, _LEAST_BINS) / 2
     first = np.clip(np.ceil(centres - half).astype(int), 0, count - 1)
     last = np.clip(np.ceil(centres + half).astype(int), first + 1, count)
-    sums = np.zeros((len(power), count + 1))
-    np.cumsum(power, axis=-1, dtype=np.float64, out=sums[:, 1:])
-    within = (sums.take(last, axis=-1) - sums.take(first, axis=-1)).astype(np.float32)
+    is_edge = np.zeros(count + 1, bool)
+    is_edge[first] = is_edge[last] = True
+    edges = np.flatnonzero(is_edge)
+    sums = _running_sums(np.add.reduceat(power[:, : edges[-1]], edges[:-1], axis=-1))
+    after, before = (sums.take(np.searchsorted(edges, one), axis=-1) for one in (last, first))
+    within = (after - before).astype(np.float32)
     bins = (last - first).astype(np.float32)
     middles, medians = run_medians(power, max(_FLOOR_BINS, round(floor_hz / bin_hz)))
     floor = np.array([np.interp(centres, middles, row) for row in medians], np.float32)
     floor *= bins / np.float32(np.log(2))  # the median of noise power is ln 2 of its mean
-    return Lines(centres * bin_hz, bin_hz, within, floor, bins, sums)
+    return Lines(centres * bin_hz, bin_hz, within, floor, bins, power)
+
+
+def _running_sums(values: Floats) -> Floats:
+    """From 0, along the last axis. They are double, so that a strong line swamps no weak one."""
+    sums = np.zeros((*values.shape[:-1], values.shape[-1] + 1))
+    np.cumsum(values, axis=-1, dtype=np.float64, out=sums[..., 1:])
+    return sums
 
 
 def comb(values: Floats, weights: Floats) -> Floats:

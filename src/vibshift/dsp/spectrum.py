@@ -1,6 +1,7 @@
 """The one transform of a signal, calibrated, with the noise floor under its lines."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -89,6 +90,7 @@ def spectrum_of(samples: Floats, sample_rate_hz: float, *, block_hz: float) -> S
     return Spectrum(values, gains, bin_hz, block_bins)
 
 
+@lru_cache(maxsize=4)
 def fade_in(size: int) -> Floats:
     """The gain at the start of a signal of `size` samples. Its end has the same, reversed."""
     return np.sin(np.linspace(0, np.pi / 2, int(FADE * size), dtype=np.float32)) ** 2

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import os
 from collections import Counter
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +13,6 @@ from typing import Any
 from vibshift import __version__
 from vibshift.core.findings import BEARING_FAULTS
 from vibshift.core.learning import Progress, Task, no_progress
-from vibshift.core.parallel import cores
 from vibshift.core.signal import Signal
 from vibshift.core.verdicts import HEALTHY, UNCERTAIN, UNUSABLE
 from vibshift.errors import ChannelError, UnderspecifiedRecording, UnusableRecording, VibshiftError
@@ -154,7 +154,9 @@ def _recordings(source: Any, target: Any, reference: Any) -> list[list[Recording
 
 def _read(recordings: list[Recording], max_samples: int, progress: Progress) -> _Side:
     side = _Side()
-    pool = ThreadPoolExecutor(min(4, cores()))  # decoding and unpacking release the interpreter
+    pool = ThreadPoolExecutor(
+        min(4, os.cpu_count() or 1)
+    )  # decoding and unpacking release the interpreter
     try:
         readings = [pool.submit(recording.read, max_samples) for recording in recordings]
         for done, (recording, reading) in enumerate(zip(recordings, readings, strict=True), 1):

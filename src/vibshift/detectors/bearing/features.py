@@ -25,11 +25,12 @@ def family_features(envelopes: Envelopes, families: Families, machine: Machine) 
         _bursts(envelopes, families),
         _setting(envelopes, families, machine),
     )
-    size = families.hz.size
-    columns = [
-        np.broadcast_to(one, size) if np.ndim(one) < 2 else one for part in parts for one in part
-    ]
-    return np.column_stack(columns).astype(np.float32)
+    columns = [one for part in parts for one in part]
+    ends = np.cumsum([one.shape[1] if one.ndim == 2 else 1 for one in columns]).tolist()
+    features = np.empty((ends[-1], families.hz.size), np.float32)
+    for one, start, end in zip(columns, [0, *ends], ends, strict=False):
+        features[start:end] = one.T
+    return features.T
 
 
 def depths_at(lines: Lines, rows: Ints, hz: Floats) -> Floats:
@@ -67,7 +68,7 @@ def _harmonics(envelopes: Envelopes, families: Families) -> list[Floats]:
         raw[:, :2].mean(axis=-1),
         raw[:, 2:].mean(axis=-1),
         direct.at(direct.heights, families.turning_hz, channels),
-        np.log(rotor / (direct.sums[channels, -1] + 1e-30) + 1e-4),
+        np.log(rotor / (direct.spectrum.sum(axis=-1)[channels] + 1e-30) + 1e-4),
         np.log1p(families.merits),
         np.log1p(families.merits.max()),
     ]

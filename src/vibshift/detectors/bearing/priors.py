@@ -8,9 +8,11 @@ from scipy import fft
 
 from vibshift.analysis.speed import Speed
 from vibshift.core.arrays import Floats
+from vibshift.core.caching import cached_property
 from vibshift.core.findings import BEARING_FAULTS
 from vibshift.core.machine import Bearing, FaultOrders
 from vibshift.dsp.lines import CELL, Lines
+from vibshift.dsp.spectrum import Phasors
 
 _LOWEST_ORDER, _CELLS = 0.05, 4096
 _SPREADS = {
@@ -43,20 +45,26 @@ def turning_order(orders: FaultOrders) -> float:
 class Prior:
     """Of one bearing. A fault whose order is not known has a row of zeros."""
 
-    by_order: Floats
-    """(faults, orders): probabilities on a logarithmic axis of the first shaft's orders."""
+    bearing: Bearing
+    shaft_order: float
     speeds_hz: Floats
     speed_chances: Floats
 
     @classmethod
     def of(cls, bearing: Bearing, shaft_order: float, speed: Speed) -> "Prior":
         chances = speed.chances or (np.array([speed.shaft_hz]), np.ones(1))
-        return cls(_by_order(bearing, shaft_order), *chances)
+        return cls(bearing, shaft_order, *chances)
+
+    @cached_property
+    def by_order(self) -> Floats:
+        """(faults, orders): probabilities on a logarithmic axis of the first shaft's orders."""
+        return _by_order(self.bearing, self.shaft_order)
 
     def log_chances(self, lines: Lines) -> Floats:
         """(faults, cells): over all speeds, the logarithm of the probability of each cell."""
         size = fft.next_fast_len(_CELLS + self.speeds_hz.size, real=True)
-        spread = fft.irfft(fft.rfft(self.by_order, size) * fft.rfft(self.speed_chances, size), size)
+        by_order = _transformed(self.bearing, self.shaft_order, size)
+        spread = fft.irfft(by_order * fft.rfft(self.speed_chances, size), size)
         cells = np.arange(lines.hz.size) - lines.cell(_LOWEST_ORDER * self.speeds_hz[0])
         return np.log(np.maximum(spread.take(cells, axis=-1, mode="clip"), 0) + _LEAST)
 
@@ -68,6 +76,11 @@ class Prior:
         return float(self.speeds_hz[best]), float(
             self.speed_chances[max(best - 5, 0) : best + 6].sum()
         )
+
+
+@lru_cache(maxsize=64)
+def _transformed(bearing: Bearing, shaft_order: float, size: int) -> Phasors:
+    return fft.rfft(_by_order(bearing, shaft_order), size)
 
 
 @lru_cache(maxsize=256)

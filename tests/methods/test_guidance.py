@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import vibshift as vs
-from vibshift.methods.guidance import Guide, Spectra
+from vibshift.methods.guidance import guides_for
 
 NETWORK = {"steps": 75, "batch_size": 12, "window": 512, "windows": 32}
 QUICK = {"ljdd": NETWORK, "sae-mmd": {"steps": 40}, "self-lda": {"windows": 32}}
@@ -64,29 +64,55 @@ def test_a_recording_that_auto_cannot_name_is_named_by_the_method(rigs):
     assert model.evaluate(later).recording_accuracy == 1
 
 
-def guide_for(truths, hints):
+def guide_for(truths, hints, *, pitches=(0.5, 1.1, 1.7), hiss=1):
     """Recordings of four windows, in which a tone tells the class."""
     generator = np.random.default_rng(0)
 
-    def recorded(labels):
+    def recorded(labels, pitches, hiss):
         origins = np.repeat(np.arange(len(labels)), 4)
-        tones = np.sin(np.outer(0.5 + 0.6 * np.array(labels)[origins], np.arange(512)))
-        return (3 * tones + generator.normal(size=tones.shape))[:, None], origins
+        tones = np.sin(np.outer(np.take(pitches, labels)[origins], np.arange(512)))
+        return (3 * tones + hiss * generator.normal(size=tones.shape))[:, None], origins
 
-    source, origins = recorded([0, 1, 2])
-    return Guide.of(*recorded(truths), np.array(hints, float), Spectra.of(source, origins, origins))
+    source, classes = recorded([0, 1, 2], (0.5, 1.1, 1.7), 1), ("healthy", "inner", "ball")
+    domains, hints = {"": recorded(truths, pitches, hiss)}, np.array(hints, float)
+    return guides_for(domains, hints, source=source, labels=source[1], classes=classes)[""]
+
+
+def names(guide):
+    return guide.first_beliefs.argmax(axis=1).tolist()
 
 
 def test_an_anchor_that_its_like_contradict_is_dropped():
     truths = [0, 0, 0, 1, 1, 1, 2, 2, 2]
     guide = guide_for(truths, np.eye(3)[[0, 0, 0, 0, 1, 1, 2, 2, 2]])
-    assert guide.contested == 1
-    assert guide.beliefs().argmax(axis=1).tolist() == truths
+    assert np.flatnonzero(~guide.upheld).tolist() == [3]
+    assert names(guide) == truths
+
+
+def test_a_fault_that_hiss_hid_from_auto_is_named_by_the_source_of_its_own_rig():
+    hints = [[1.3, 0.3, 0.3], [0, 0.99, 0], [0.99, 0, 0]]  # blind; right; wrongly healthy
+    assert names(guide_for([0, 1, 2], hints, hiss=3)) == [0, 1, 2]
+
+
+def test_anchors_outweigh_a_source_whose_classes_sound_otherwise():
+    guide = guide_for([0, 1, 2], 0.99 * np.eye(3), pitches=(1.1, 1.7, 0.5))
+    assert names(guide) == [0, 1, 2]
+
+
+def test_alike_recordings_that_may_be_healthy_are_not_dealt_out_among_the_classes():
+    assert names(guide_for([0, 0, 0], [[0.7, 0.9, 0.3]] * 3)) == [0, 0, 0]
+
+
+def test_a_large_domain_is_named_from_a_few_anchors_in_any_order():
+    truths = np.random.default_rng(1).choice(3, 150, p=(0.8, 0.1, 0.1))
+    hints = np.ones((150, 3))
+    hints[::3] = 0.99 * np.eye(3)[truths[::3]]
+    assert names(guide_for(truths, hints, pitches=(0.8, 2.0, 1.4))) == truths.tolist()
 
 
 def test_the_source_stands_in_for_absent_classes_and_common_ones_are_evened_out():
     guide, labels = guide_for([0, 0, 0, 1], np.eye(3)[[0, 0, 0, 1]]), np.repeat([0, 1, 2], 4)
-    places = guide.balanced(guide.beliefs(), labels)
+    places = guide.balanced(guide.first_beliefs.round(), labels)
     classes = np.concatenate([np.repeat([0, 0, 0, 1], 4), labels])[places]
     assert len(set(np.bincount(classes))) == 1
     assert ((places >= 16) == (classes == 2)).all()

@@ -79,7 +79,8 @@ def test_a_rate_too_low_for_the_models_band_is_uncertain(model, simulated):
     assert "lacks part of the band" in " ".join(result.reasons)
 
 
-def test_a_long_recording_is_judged_in_blocks(model, simulated, monkeypatch):
+def test_a_long_recording_is_judged_in_blocks(simulated, monkeypatch):
+    model = vs.fit(simulated(), method="svm")
     monkeypatch.setattr(blocks, "BLOCK_SAMPLES", 24_576)
     (result,) = model.diagnose(simulated(["outer"], seconds=3 * 2.048))
     assert (result.verdict, sum(result.windows.values())) == ("outer", 72)

@@ -16,8 +16,8 @@ from vibshift.core.learning import Task
 from vibshift.core.verdicts import HEALTHY
 from vibshift.errors import VibshiftError
 from vibshift.methods.framing import Framing
-from vibshift.methods.guidance import Guide, Spectra
-from vibshift.methods.hints import is_anchor
+from vibshift.methods.guidance import guides_for
+from vibshift.methods.hints import can_guide, is_anchor
 from vibshift.methods.second_opinion import SecondOpinion
 from vibshift.methods.speeds import distinct_speeds
 from vibshift.methods.windowed import WindowMethod, WindowTask
@@ -58,10 +58,11 @@ def score_windows(fit: Fit, corpus: Corpus, device: str) -> dict[str, Any]:
             for own, side, point in ((cutter, ours, "1"), (theirs_cutter, theirs, "2"))
         ]
         asked = Task(tuple(known), heard[0], [label for label, _ in ours], heard[1])
-        hints = _spoilt(cast(Floats, SecondOpinion.fit(asked, guide=True)[1]), task, fit.seed)
-        if is_anchor(hints).any():
-            spectra = Spectra.of(source.windows, source.origins, source.labels)
-            guides = {name: Guide.of(*own, hints, spectra) for name, own in domains.items()}
+        draws = [fit.seed, *digest_of(ours[0][1]), *digest_of(theirs[0][1])]  # each task's own
+        hints = _spoilt(cast(Floats, SecondOpinion.fit(asked, guide=True)[1]), task, draws)
+        if can_guide(hints):
+            learnt = source.windows, source.origins
+            guides = guides_for(domains, hints, source=learnt, labels=source.labels, classes=known)
     unlabelled = {name: windows for name, (windows, _) in domains.items()}
     account = method.learn(
         WindowTask(source.windows, source.labels, len(known), unlabelled, fit.seed, guides=guides)
@@ -91,7 +92,7 @@ def score_windows(fit: Fit, corpus: Corpus, device: str) -> dict[str, Any]:
     return measures
 
 
-def _spoilt(hints: Floats, task: Transfer, seed: int) -> Floats:
+def _spoilt(hints: Floats, task: Transfer, seed: list[int]) -> Floats:
     """With the task's shares of the anchors withheld and wrong, drawn without the labels.
 
     Every recording stays in the protocol, even one that a fit would leave out.

@@ -21,7 +21,7 @@ from vibshift.core.verdicts import HEALTHY, UNCERTAIN, Judgement
 from vibshift.detectors.base import Stored
 from vibshift.errors import StoppedMachine, UnusableRecording
 from vibshift.methods.auto.method import Auto, AutoSettings
-from vibshift.methods.hints import hint_of, is_anchor, lacks_bearing_check
+from vibshift.methods.hints import can_guide, hint_of, is_anchor, lacks_bearing_check
 
 LEANING = 0.5
 """Where `auto` does not decide, it backs a fault that it holds likelier than all other classes."""
@@ -32,7 +32,7 @@ class SecondOpinion(Stored):
     auto: State | None
     """None where the recordings were too short for it."""
     anchored: dict[str, list[str]] = {}  # noqa: RUF012
-    """By point, the classes that `auto` named there for a guided fit."""
+    """For each point of a guided fit, the classes that `auto` named there."""
 
     @classmethod
     def fit(cls, task: Task, *, guide: bool = False) -> tuple[Self, Floats | None]:
@@ -44,14 +44,16 @@ class SecondOpinion(Stored):
         opinion = cls(classes=task.classes, auto=state)
         if not (guide and task.target):
             return opinion, None
-        hints, anchored = [], dict[str, set[str]]()
+        hints, anchored = [], {signal.point: set[str]() for signal in task.target}
         for done, signal in enumerate(task.target, 1):
             hints.append(hint := opinion._hint(signal))
             if is_anchor(hint):
-                anchored.setdefault(signal.point, set()).add(task.classes[hint.argmax()])
+                anchored[signal.point].add(task.classes[hint.argmax()])
             task.progress("Naming the target", done, len(task.target))
-        named = {point: sorted(names) for point, names in anchored.items()}
-        return opinion.model_copy(update={"anchored": named}), np.array(hints)
+        if can_guide(np.array(hints)):
+            named = {point: sorted(names) for point, names in anchored.items()}
+            opinion = opinion.model_copy(update={"anchored": named})
+        return opinion, np.array(hints)
 
     def model_post_init(self, context: Any) -> None:
         self._auto  # noqa: B018  # a damaged state fails here, and not in use
@@ -70,8 +72,9 @@ class SecondOpinion(Stored):
         return self._auto.judge(analysis, explain=explain)
 
     def _hint(self, signal: Signal) -> Floats:
+        analysis = Analysis(signal)
         try:
-            return hint_of(self._judge(Analysis(signal)))
+            return hint_of(analysis, self._judge(analysis))
         except UnusableRecording as error:
             return np.full(len(self.classes), float(not isinstance(error, StoppedMachine)))
 
@@ -81,7 +84,7 @@ class SecondOpinion(Stored):
         What `auto` finds beyond the model's classes, such as too high a level, is added.
         """
         name, own = first.verdict, first.found
-        anchored = self.anchored.get(analysis.signal.point, [])
+        anchored = self.anchored.get(analysis.signal.point)
         try:
             second = self._judge(analysis, explain=explain)
         except StoppedMachine:
@@ -90,7 +93,7 @@ class SecondOpinion(Stored):
             text = f"no second opinion from auto could be had: {error}"
             return (
                 first.noting(text)
-                if name in anchored
+                if name in (anchored or ())
                 else replace(first, found=_doubted(own, text))
             )
         other = second.found
@@ -123,14 +126,17 @@ class SecondOpinion(Stored):
         return replace(first, found=found)
 
 
-def _backs(second: Judgement, name: str, anchored: list[str]) -> bool:
+def _backs(second: Judgement, name: str, anchored: list[str] | None) -> bool:
     faults = {one.fault for one in second.found.findings}
+    # Of a class that had no anchor, a guided method may only be repeating auto's own leaning.
+    repeats = anchored is not None and name not in anchored
     if name == HEALTHY:  # any other finding is added, and so keeps the verdict from `healthy`
-        return faults.isdisjoint(second.classes)
-    unnamed = BEARING in faults or lacks_bearing_check(second)
-    if name in faults or (name in anchored and name in BEARING_FAULTS and unnamed):
+        return faults.isdisjoint(second.classes) and not (repeats and second.verdict == UNCERTAIN)
+    likely = second.verdict == UNCERTAIN and second.found.clear < LEANING
+    unnamed = likely or BEARING in faults or lacks_bearing_check(second)
+    if name in faults or (name in (anchored or ()) and name in BEARING_FAULTS and unnamed):
         return True
-    if anchored and name not in anchored:  # the method may only be repeating auto's own leaning
+    if repeats:
         return False
     leaning = second.probabilities[second.classes.index(name)] > LEANING
     return bool(leaning) and second.verdict not in second.classes

@@ -20,7 +20,7 @@ from vibshift.dsp.windows import spread_evenly
 from vibshift.errors import VibshiftError
 from vibshift.methods.base import Method, Settings
 from vibshift.methods.framing import Framing
-from vibshift.methods.guidance import Guide, Spectra
+from vibshift.methods.guidance import Guide, guides_for
 from vibshift.methods.hints import hint_notes, hinted_target
 from vibshift.methods.speeds import distinct_speeds, matching_speed
 
@@ -164,14 +164,17 @@ class WindowMethod(Method[W]):
         targets = {name: windows for name, (windows, _) in domains.items()}
         guides = {}
         if hints is not None:
-            spectra = Spectra.of(source, origins, labels)
-            guides = {name: Guide.of(*own, hints, spectra) for name, own in domains.items()}
+            guides = guides_for(
+                domains, hints, source=(source, origins), labels=labels, classes=task.classes
+            )
         on_arrays = WindowTask(
             source, labels, len(task.classes), targets, task.seed, task.progress, guides
         )
         account = self.learn(on_arrays)
         account.views = self._views(on_arrays)
-        contested = sum(guides[point].contested for point in points if guides)
+        contested = sum(
+            int((guides[p].anchors & ~guides[p].upheld).sum()) for p in points if guides
+        )
         account.notes[:0] = [
             f"Windows of {framing.length} samples at {rate:,.0f} Hz, up to "
             f"{framing.bandwidth_hz:,.0f} Hz: {len(source):,} labelled, "

@@ -26,7 +26,7 @@ class TargetFeed:
         self._batches = batches(self._places[None], size)
         self._allowed = torch.ones(len(windows), 1)
         if guide:
-            self._believe(guide, guide.beliefs())
+            self._believe(guide, guide.first_beliefs)
 
     def batch(self) -> tuple[Tensor, Tensor]:
         """Windows, and for each how far every class is allowed; its likeliest has 1."""

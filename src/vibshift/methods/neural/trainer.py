@@ -23,12 +23,19 @@ WARM_UP = "share of the steps that train on the source alone first, unless the f
 CHECK_EVERY = 25
 """Steps between looks at the loss, each of which waits for a GPU."""
 TERMS = ("total", "source", "alignment", "anchors")
+PUBLISHED_PACE, GUIDED_PACE = (400, 0.001), (250, 0.005)
+"""Steps, and the first rate. The paper goes slowly, so that the target's classes find their names
+in time. A guided fit has the names from the start."""
 
 
 class TrainingSettings(Guidable, WindowSettings):
-    steps: int = Field(400, ge=1, description="training steps (e_max); a guided fit may stop early")
+    steps: int | None = Field(
+        None, ge=1, description="training steps (e_max): 400, or up to 250 in a guided fit"
+    )
     batch_size: int = Field(32, ge=2, description="windows from each domain in a step")
-    learning_rate: float = Field(0.001, gt=0, description="first rate of the convolutions")
+    learning_rate: float | None = Field(
+        None, gt=0, description="first rate of the convolutions: 0.001, or 0.005 in a guided fit"
+    )
     classifier_rate: float = Field(0.01, gt=0, description="first rate of the classifier")
     weight: float = Field(1.0, ge=0, description="what lambda, the loss's weight, rises to")
     warm_up: float = Field(0.0, ge=0, lt=1, description=WARM_UP)
@@ -64,12 +71,14 @@ def train(
     Once a guided network answers for the target as is believed, it trains for as long again,
     while its rate falls to 0.
     """
-    steps, device = settings.steps, source.device
-    replay, guided = replay and device.type == "cuda", any(feed.guide for feed in targets)
+    device, guided = source.device, any(feed.guide for feed in targets)
+    steps, rate = GUIDED_PACE if guided else PUBLISHED_PACE
+    steps, rate = settings.steps or steps, settings.learning_rate or rate
+    replay = replay and device.type == "cuda"
     halved = settings.bfloat16 and network.takes_bfloat16 and has_bfloat16(device)
     precision = torch.bfloat16 if halved else source.dtype
     own = list(loss.parameters()) if loss is not None else []
-    body = Adam([*network.body.parameters(), *own], settings.learning_rate, replay=replay)
+    body = Adam([*network.body.parameters(), *own], rate, replay=replay)
     head = Adam(list(network.classifier.parameters()), settings.classifier_rate, replay=replay)
     wants_progress = loss is not None and "progress" in inspect.signature(loss.forward).parameters
     zero = torch.zeros((), device=device)

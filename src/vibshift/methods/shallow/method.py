@@ -10,7 +10,6 @@ from scipy.special import softmax
 from vibshift.core.arrays import Floats, Ints
 from vibshift.core.learning import Account, State
 from vibshift.methods.guidance import Guide
-from vibshift.methods.hints import is_anchor
 from vibshift.methods.shallow import steps
 from vibshift.methods.shallow.classifiers import fit_discriminant, self_train
 from vibshift.methods.shallow.features import Features, describe
@@ -69,15 +68,15 @@ class FeatureMethod(WindowMethod[W]):
         return source.account
 
     def _adapt_guided(self, source: Source, target: Floats, guide: Guide) -> Pipeline:
-        """The method's own embedding, and on it a discriminant that has learnt the anchors."""
-        even = np.vstack([target, source.rows])[guide.balanced(guide.beliefs(), source.labels)]
+        """The method's own embedding, and on it a discriminant that has learnt the names."""
+        even = np.vstack([target, source.rows])[guide.balanced(guide.first_beliefs, source.labels)]
         embedding = self.adapt(source, even)["embedding"]
         ours = steps.apply(self._for_source(embedding), source.rows)
         scaling = steps.scaling(ours, each=False)
         ours, theirs = steps.apply([scaling], ours), steps.apply([*embedding, scaling], target)
-        anchors = (guide.hints * is_anchor(guide.hints)[:, None])[guide.origins]
+        named = guide.first_beliefs[guide.origins]
         first = fit_discriminant(
-            np.vstack([ours, theirs]), np.vstack([source.one_hot, anchors]), shrinkage=SHRINKAGE
+            np.vstack([ours, theirs]), np.vstack([source.one_hot, named]), shrinkage=SHRINKAGE
         )
         linear = self_train(
             ours,

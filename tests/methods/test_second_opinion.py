@@ -1,5 +1,7 @@
 from dataclasses import replace
 
+import pytest
+
 import vibshift as vs
 
 
@@ -42,3 +44,20 @@ def test_the_fault_that_a_method_names_hides_no_second_one(simulated):
     (inner,) = simulated(["inner"], seed=2, seconds=4, rig=rig)
     (result,) = model.diagnose(replace(outer, source=outer.source + 0.5 * inner.source))
     assert {finding.fault for finding in result.findings} == {"inner", "outer"}
+
+
+@pytest.mark.parametrize("method", ["self-lda", "sae-mmd"])
+def test_a_state_that_is_no_class_is_given_none_by_a_guided_method(simulated, method):
+    """The plant's third state rings between the two faults, and `auto` will not name it."""
+
+    def states(seed, **pitches):
+        rigs = {name: {"resonance_hz": hz, "impact_g": 0.3} for name, hz in pitches.items()}
+        made = {n: simulated(["healthy" if n == "healthy" else "outer"], seed=seed + at, rig=rig)
+                for at, (n, rig) in enumerate(rigs.items())}  # fmt: skip
+        return [replace(one, label=name, bearing=None) for name, (one,) in made.items()]
+
+    known = {"healthy": 3000, "low": 1500, "high": 4200}
+    plant = states(10, **known, new=2800)
+    results = vs.fit(states(0, **known), plant, method=method).diagnose(plant)
+    assert [one.verdict for one in results[:3]] == list(known)
+    assert results[3].verdict in ("uncertain", "abnormal")

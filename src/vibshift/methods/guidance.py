@@ -54,6 +54,10 @@ class Guide:
         np.add.at(pooled, self.origins if windows is None else self.origins[windows], probabilities)
         return self._beliefs(self.weights * (shares(pooled) + SLIP))
 
+    def one_hot(self, beliefs: Floats) -> Floats:
+        """(windows, classes). A share of a recording would make an absent class its twin."""
+        return np.eye(beliefs.shape[1])[beliefs.argmax(axis=1)[self.origins]]
+
     def _beliefs(self, weights: Floats) -> Floats:
         chances = self.explanations.chances(weights)
         return shares(chances + KEPT_OPEN * shares(weights) * ~self.anchors[:, None])

@@ -19,11 +19,14 @@ from vibshift.methods.framing import Framing
 
 OPEN_MIND = 0.3
 """Added to `auto`'s probabilities where it does not decide, so that they rule out no class."""
+OPEN_MIND_ON_SPECTRA = 1.0
+"""The same for the user's own classes. A shift misleads alike on every recording of one state, so
+the leanings of several are little better than one."""
 UNLIKELY = 0.02
 """The least weight of a class that `auto` has decided against."""
 UNSEEN = {"inner": 0.05, "outer": 0.05, "cage": 0.05, "ball": 0.3}
 """The weights of bearing faults where `auto` sees none. A ball's is the first to sink in noise."""
-LEANING_ODDS = 1.5
+LEANING_ODDS = 1.25
 """A hint that favours no class by more says nothing."""
 _SUREST = 0.999
 _ANY_PART = 0.05  # a sign that is too weak to name may be of any part
@@ -43,8 +46,10 @@ def hint_of(analysis: Analysis, judgement: Judgement) -> Floats:
         return np.zeros(len(classes))
     if _are_bearing_states(classes):  # impacts that fit no order speak for every part
         clear, parts = min(chances @ healthy, found.clear), (chances + _ANY_PART) * ~healthy
-        chances = np.where(healthy, clear, (1 - clear) * parts / parts.sum())
-    return (chances + OPEN_MIND) * np.where(healthy & (BEARING in faults), UNLIKELY, 1)
+        weights: Floats = np.where(healthy, clear, (1 - clear) * parts / parts.sum()) + OPEN_MIND
+    else:
+        weights = chances + OPEN_MIND_ON_SPECTRA
+    return weights * np.where(healthy & (BEARING in faults), UNLIKELY, 1)
 
 
 def with_leeway(hints: Floats, classes: Sequence[str]) -> Floats:

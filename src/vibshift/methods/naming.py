@@ -94,7 +94,9 @@ class Explanations:
         count, classes = weights.shape
         order, room = self._order(weights), -(-count // classes)
         kinds = len(self.matches), FALLS.size * REACHES.size
-        logs = -np.log(np.repeat(kinds, kinds))[None]  # (namings, explanations)
+        even_odds = min(1, count / classes) ** 2  # a few recordings cannot hold every class
+        logs = np.log(np.repeat(np.divide([even_odds, 1], kinds), kinds))[None]
+        # A row of these is a naming, and `logs` has its weight under each explanation.
         names, held = np.zeros((1, 0), np.int16), np.zeros((1, classes))
         for done, place in enumerate(order):
             if_even = shares((room - held).clip(1e-9)[:, None] * self.matches[:, place])
@@ -103,9 +105,9 @@ class Explanations:
             longer = (logs[..., None] + steps).transpose(0, 2, 1).reshape(-1, logs.shape[1])
             totals = np.exp(longer - longer.max()).sum(axis=1)
             kept = np.argsort(-totals, kind="stable")[:KEPT]
-            before, name = np.divmod(kept, classes)
-            logs, held = longer[kept], held[before] + np.eye(classes)[name]
-            names = np.column_stack([names[before], name.astype(np.int16)])
+            rows, name = np.divmod(kept, classes)
+            logs, held = longer[kept], held[rows] + np.eye(classes)[name]
+            names = np.column_stack([names[rows], name.astype(np.int16)])
         by_class = [totals[kept] @ (names == name) for name in range(classes)]
         return shares(np.column_stack(by_class))[np.argsort(order)]
 

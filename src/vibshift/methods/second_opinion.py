@@ -14,7 +14,15 @@ import numpy as np
 
 from vibshift.analysis.analysis import Analysis
 from vibshift.core.arrays import Floats
-from vibshift.core.findings import BEARING, BEARING_FAULTS, LEVEL, Detection, Doubt, worst_first
+from vibshift.core.findings import (
+    BEARING,
+    BEARING_FAULTS,
+    CHANGE,
+    LEVEL,
+    Detection,
+    Doubt,
+    worst_first,
+)
 from vibshift.core.learning import State, Task
 from vibshift.core.signal import Signal
 from vibshift.core.verdicts import HEALTHY, UNCERTAIN, Judgement
@@ -97,7 +105,7 @@ class SecondOpinion(Stored):
                 else replace(first, found=_doubted(own, text))
             )
         other = second.found
-        if name != UNCERTAIN and not _backs(second, name, anchored):
+        if name != UNCERTAIN and not _backs(second, analysis, name, anchored):
             text = f"nothing else supports {name}: auto, which judges the whole recording, says "
             own = _doubted(own, text + second.verdict)
         backing = {one.fault: one for one in reversed(other.findings)}
@@ -126,20 +134,24 @@ class SecondOpinion(Stored):
         return replace(first, found=found)
 
 
-def _backs(second: Judgement, name: str, anchored: list[str] | None) -> bool:
+def _backs(second: Judgement, analysis: Analysis, name: str, anchored: list[str] | None) -> bool:
     faults = {one.fault for one in second.found.findings}
     # Of a class that had no anchor, a guided method may only be repeating auto's own leaning.
     repeats = anchored is not None and name not in anchored
     if name == HEALTHY:  # any other finding is added, and so keeps the verdict from `healthy`
-        return faults.isdisjoint(second.classes) and not (repeats and second.verdict == UNCERTAIN)
-    likely = second.verdict == UNCERTAIN and second.found.clear < LEANING
-    unnamed = likely or BEARING in faults or lacks_bearing_check(second)
+        looked = not lacks_bearing_check(second) and can_guide(hint_of(analysis, second))
+        doubted = second.verdict == UNCERTAIN and (looked or repeats)
+        return faults.isdisjoint(second.classes) and not doubted
+    chances = dict(zip(second.classes, second.probabilities, strict=True)) | {HEALTHY: 0.0}
+    likely = second.found.clear < LEANING and chances[name] == max(chances.values())
+    unnamed = (
+        (likely and second.verdict == UNCERTAIN) or BEARING in faults or lacks_bearing_check(second)
+    )
     if name in faults or (name in (anchored or ()) and name in BEARING_FAULTS and unnamed):
         return True
-    if repeats:
+    if repeats or CHANGE in faults:  # a change is a state that fits none of the classes
         return False
-    leaning = second.probabilities[second.classes.index(name)] > LEANING
-    return bool(leaning) and second.verdict not in second.classes
+    return bool(chances[name] > LEANING) and second.verdict not in second.classes
 
 
 def _doubted(found: Detection, text: str) -> Detection:

@@ -74,7 +74,7 @@ class FeatureMethod(WindowMethod[W]):
         ours = steps.apply(self._for_source(embedding), source.rows)
         scaling = steps.scaling(ours, each=False)
         ours, theirs = steps.apply([scaling], ours), steps.apply([*embedding, scaling], target)
-        named = guide.first_beliefs[guide.origins]
+        named = guide.one_hot(guide.first_beliefs)
         first = fit_discriminant(
             np.vstack([ours, theirs]), np.vstack([source.one_hot, named]), shrinkage=SHRINKAGE
         )
@@ -83,7 +83,7 @@ class FeatureMethod(WindowMethod[W]):
             source.one_hot,
             theirs,
             first,
-            guess=lambda logits: guide.beliefs(softmax(logits, axis=1))[guide.origins],
+            guess=lambda logits: guide.one_hot(guide.beliefs(softmax(logits, axis=1))),
             holds=GUIDED_HOLDS,
             shrinkage=SHRINKAGE,
         )

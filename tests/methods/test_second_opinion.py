@@ -1,7 +1,5 @@
 from dataclasses import replace
 
-import pytest
-
 import vibshift as vs
 
 
@@ -46,18 +44,19 @@ def test_the_fault_that_a_method_names_hides_no_second_one(simulated):
     assert {finding.fault for finding in result.findings} == {"inner", "outer"}
 
 
-@pytest.mark.parametrize("method", ["self-lda", "sae-mmd"])
-def test_a_state_that_is_no_class_is_given_none_by_a_guided_method(simulated, method):
-    """The plant's third state rings between the two faults, and `auto` will not name it."""
+def test_a_gear_fault_that_is_no_class_is_neither_cleared_nor_named(data):
+    """A guided method has only its classes to choose from, so `auto`'s doubt must stand."""
 
-    def states(seed, **pitches):
-        rigs = {name: {"resonance_hz": hz, "impact_g": 0.3} for name, hz in pitches.items()}
-        made = {n: simulated(["healthy" if n == "healthy" else "outer"], seed=seed + at, rig=rig)
-                for at, (n, rig) in enumerate(rigs.items())}  # fmt: skip
-        return [replace(one, label=name, bearing=None) for name, (one,) in made.items()]
+    def spur(hz, load, labels):
+        where = ["machine=phm09-spur", "repeat=1", f"rpm={60 * hz}", f"load={load}"]
+        return vs.load(data / "phm09", where=[*where, f"label={'|'.join(labels)}"])
 
-    known = {"healthy": 3000, "low": 1500, "high": 4200}
-    plant = states(10, **known, new=2800)
-    results = vs.fit(states(0, **known), plant, method=method).diagnose(plant)
-    assert [one.verdict for one in results[:3]] == list(known)
-    assert results[3].verdict in ("uncertain", "abnormal")
+    classes = ["healthy", "spur-2", "spur-3", "spur-4", "spur-5"]
+    for unknown, source, target in (
+        ("spur-3", (30, "Low"), (40, "High")),
+        ("spur-4", (40, "High"), (40, "Low")),
+    ):
+        known = [name for name in classes if name != unknown]
+        model = vs.fit(spur(*source, known), spur(*target, classes), method="sae-mmd")
+        (result,) = model.diagnose(spur(*target, [unknown]))
+        assert result.verdict in ("uncertain", "abnormal")

@@ -128,7 +128,7 @@ def test_methods_lists_each_with_its_settings(command):
     listed = {row["name"]: row for row in rows(command("methods", "--json"))}
     assert listed.keys() == registry.METHODS.keys()
     assert all(s["description"] for row in listed.values() for s in row["settings"].values())
-    assert "steps=400" in command("methods", "ljdd").out
+    assert "batch_size=32" in command("methods", "ljdd").out
 
 
 def test_the_demo_is_right_and_runs_twice(command, tmp_path):

@@ -6,9 +6,10 @@ import time
 
 import psutil
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import vibshift as vs
-from vibshift.core.parallel import cores
+from vibshift.core.parallel import ONE_BLAS_THREAD, cores, on_two_threads
 
 
 @pytest.fixture(scope="module")
@@ -115,3 +116,21 @@ def _alive(process):
         return process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+def blas_threads():
+    return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+
+def test_diagnoses_that_overlap_give_the_callers_threads_back():
+    with threadpool_limits(2, "blas"):
+        before = blas_threads()
+        ONE_BLAS_THREAD.__enter__()
+        with ONE_BLAS_THREAD:
+            ONE_BLAS_THREAD.__exit__()  # the first to begin is also the first to end
+            assert 1 in blas_threads()
+        assert blas_threads() == before
+
+
+def test_two_threads_keep_the_order():
+    assert list(on_two_threads(lambda n: n * n, range(7))) == [0, 1, 4, 9, 16, 25, 36]

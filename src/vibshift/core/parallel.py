@@ -12,7 +12,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from itertools import islice
 from typing import Any, TypeAlias, TypeVar
 
@@ -45,6 +45,37 @@ def tune_memory() -> None:
     bytes(30 << 20)
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+
+
+class _OneBlasThread:
+    """For small products, which gain nothing from threads that then spin on the other cores.
+
+    The limit is the whole process's, so of threads that overlap, the last to leave lifts it.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._inside = threading.Lock(), 0
+
+    @cached_property
+    def _pools(self) -> Any:
+        from threadpoolctl import ThreadpoolController
+
+        return ThreadpoolController()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._inside:
+                self._limit = self._pools.limit(limits=1, user_api="blas")
+            self._inside += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._inside -= 1
+            if not self._inside:
+                self._limit.restore_original_limits()
+
+
+ONE_BLAS_THREAD = _OneBlasThread()
 
 
 def _start_worker(parent: int) -> None:
@@ -134,9 +165,7 @@ def on_two_threads(function: Callable[[Item], Result], items: Iterable[Item]) ->
     if len(first) < 2:
         yield from map(function, first)
         return
-    from threadpoolctl import threadpool_limits
-
-    with threadpool_limits(1, "blas"), ThreadPoolExecutor(2) as pool:  # or its idle threads spin
+    with ThreadPoolExecutor(2) as pool:
         working = deque(pool.submit(function, first.popleft()) for _ in range(2))
         for item in rest:
             done = working.popleft().result()

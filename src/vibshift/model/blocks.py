@@ -13,7 +13,7 @@ import numpy as np
 from vibshift.analysis.analysis import Analysis
 from vibshift.analysis.levels import Levels
 from vibshift.core.findings import Doubt, Finding, worst_first
-from vibshift.core.parallel import on_two_threads
+from vibshift.core.parallel import ONE_BLAS_THREAD, on_two_threads
 from vibshift.core.verdicts import ABNORMAL, HEALTHY, UNCERTAIN, UNUSABLE, Judgement
 from vibshift.errors import ChannelError, UnusableRecording
 from vibshift.model.results import Diagnosis
@@ -52,13 +52,15 @@ def diagnose_recording(
     refusal, time = None, recording.time
     try:
         readings = recording.blocks(BLOCK_SAMPLES, turns=BLOCK_TURNS)
-        for outcome, noticed, started in on_two_threads(partial(_judged, judge, observe), readings):
-            problems |= dict.fromkeys(noticed)
-            time = time or started
-            if isinstance(outcome, _Block):
-                blocks.append(outcome)
-            else:
-                refusal = outcome
+        outcomes = on_two_threads(partial(_judged, judge, observe), readings)
+        with ONE_BLAS_THREAD:
+            for outcome, noticed, started in outcomes:
+                problems |= dict.fromkeys(noticed)
+                time = time or started
+                if isinstance(outcome, _Block):
+                    blocks.append(outcome)
+                else:
+                    refusal = outcome
     except UnusableRecording as error:
         blocks, refusal = [], error
     if not blocks:

@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,8 @@ from vibshift.machines.description import describe_machine
 from vibshift.recordings.cells import cell_text
 from vibshift.recordings.fields import FIELDS, Fields, column_value
 from vibshift.recordings.labels import class_name, spelling
+
+_described = lru_cache(maxsize=1024, typed=True)(describe_machine)
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -90,7 +93,9 @@ class Description(Fields):
     def machine_orders(self) -> Machine:
         """What the columns say of the machine."""
         given = {name: getattr(self, name) for name, one in FIELDS.items() if one.of_machine}
-        return describe_machine(**given, catalogue=self.catalogue)
+        if self.catalogue:
+            return describe_machine(**given, catalogue=self.catalogue)
+        return _described(**given)
 
 
 def _as_samples(source: object) -> NDArray[Any]:

@@ -12,7 +12,7 @@ from scipy.special import gammaincc
 
 from vibshift.analysis.envelopes import Envelopes, demodulate
 from vibshift.analysis.speed import stated_range_hz
-from vibshift.core.arrays import Floats, Mask
+from vibshift.core.arrays import Floats, Ints, Mask
 from vibshift.core.machine import Machine
 from vibshift.core.signal import Signal
 from vibshift.dsp.floor import TINY, run_medians
@@ -71,7 +71,7 @@ def motion_of(
     if not (faint or white or (low_hz >= _SLOW_HZ and turns >= _SURE_TURNS)):
         return "running"
     envelopes = demodulated() or demodulate(spectrum, machine, (_USUAL_HZ, _USUAL_HZ))
-    beats = _standing(envelopes.lines) & ~_is_hum(envelopes.lines, machine)
+    beats, _ = _standing(envelopes.lines, machine)
     if beats.any() or (_is_impulsive(envelopes.bands) and not last_bit):
         return "running"
     return "stopped" if faint or white or calibrated else "doubtful"
@@ -102,10 +102,10 @@ def _has_lines(
     for stop in (int(top_hz / spectrum.bin_hz) + 64, None):  # most signals are settled low down
         power = spectrum.power[:, :stop]
         lines = find_lines(power, spectrum.bin_hz, low_hz=low_hz, floor_hz=_FLOOR_HZ)
-        standing, hum = _standing(lines), _is_hum(lines, machine)
-        found, hum_power = standing & ~hum, (lines.excess * standing * hum).max(axis=-1)[:, None]
-        if (found & _is_own(lines.hz, machine, range_hz)).any():
+        found, hum = _standing(lines, machine)
+        if _is_own(lines.hz[found.any(axis=0)], machine, range_hz).any():
             return True
+        standing, hum_power = found | hum, (lines.excess * hum).max(axis=-1, keepdims=True)
         found &= (lines.excess > _BESIDE_HUM * hum_power) & (not only_own)
         loud = lines.excess > _WHISTLE_SHARE * power.sum(axis=-1, keepdims=True)
         distinct = np.count_nonzero(np.diff(np.flatnonzero(found.any(axis=0))) > 5) + 1
@@ -124,26 +124,27 @@ def _is_own(hz: Floats, machine: Machine, range_hz: tuple[float, float]) -> Mask
     return np.logical_or.reduce((shaft_hz >= low_hz) & (shaft_hz <= high_hz))
 
 
-def _standing(lines: Lines) -> Mask:
-    """(rows, cells): the peaks that noise would hardly give."""
+def _standing(lines: Lines, machine: Machine) -> tuple[Mask, Mask]:
+    """(rows, cells): the peaks that noise would hardly give, without hum; and those of hum."""
     ratios = lines.power / (_FLOOR_ERROR * lines.floor)
     peaks = ratios > 1.2
     peaks[:, 1:-1] &= lines.power[:, 1:-1] >= np.maximum(lines.power[:, :-2], lines.power[:, 2:])
-    bins = np.broadcast_to(lines.bins, ratios.shape)[peaks]
-    peaks[peaks] = gammaincc(bins, bins * ratios[peaks]) < _CHANCE
-    return peaks
+    rows, cells = np.nonzero(peaks)
+    bins = lines.bins[cells]
+    peaks[rows, cells] = gammaincc(bins, bins * ratios[rows, cells]) < _CHANCE
+    hum, (rows, cells) = np.zeros_like(peaks), np.nonzero(peaks)
+    hum[rows, cells] = _is_hum(lines, rows, cells, machine)
+    return peaks & ~hum, hum
 
 
-def _is_hum(lines: Lines, machine: Machine) -> Mask:
-    """(rows, cells): at a multiple of the mains frequency, or in the skirts of a line there."""
-    hum = np.zeros(lines.power.shape, bool)
-    for mains_hz in machine.mains_hz:
-        nearest_hz = mains_hz * np.maximum(np.rint(lines.hz / mains_hz), 1)
-        width_hz = (_MAINS_ERROR + LINE_WIDTH / 2) * lines.hz + lines.bin_hz
-        apart = np.abs(lines.hz - nearest_hz)
-        skirts = lines.at(lines.power, nearest_hz) * (lines.bin_hz / (apart + 1e-9)) ** 2
-        hum |= (apart <= width_hz) | (lines.power < skirts)
-    return hum
+def _is_hum(lines: Lines, rows: Ints, cells: Ints, machine: Machine) -> Mask:
+    """Whether each is at a multiple of the mains frequency, or in the skirts of a line there."""
+    hz, mains_hz = lines.hz[cells], np.array(machine.mains_hz)[:, None]
+    nearest_hz = mains_hz * np.maximum(np.rint(hz / mains_hz), 1)
+    width_hz = (_MAINS_ERROR + LINE_WIDTH / 2) * hz + lines.bin_hz
+    apart = np.abs(hz - nearest_hz)
+    skirts = lines.at(lines.power, nearest_hz, rows) * (lines.bin_hz / (apart + 1e-9)) ** 2
+    return np.logical_or.reduce((apart <= width_hz) | (lines.power[rows, cells] < skirts))
 
 
 def _is_white(spectrum: Spectrum) -> bool:

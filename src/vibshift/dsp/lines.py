@@ -4,7 +4,8 @@ On that axis a share of slip or of speed error is a fixed number of cells, and s
 each harmonic: one sum of shifted copies scores every family at once.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -35,8 +36,6 @@ class Lines:
     """(cells,): the bins in a line's width."""
     spectrum: Floats
     """(rows, bins)"""
-    _sums: dict[int, Floats] = field(default_factory=dict, repr=False)
-    """The running sums of those rows of the spectrum that were asked for."""
 
     def cell(self, hz: Floats | float) -> Ints:
         """The nearest cells, which may lie off the axis."""
@@ -56,24 +55,42 @@ class Lines:
         """Of (cells,) or of these rows of (rows, cells), the values at `hz`; 0 off the axis."""
         cells = self.cell(hz)
         inside = (cells >= 0) & (cells < self.hz.size)
-        return (
-            values[..., cells * inside] if rows is None else values[rows, cells * inside]
-        ) * inside
+        cells *= inside
+        return (values.take(cells, axis=-1) if rows is None else values[rows, cells]) * inside
 
     def mean_power(self, rows: Ints, low_hz: Floats, high_hz: Floats) -> Floats:
         """The mean power of the bins of these rows between two frequencies."""
-        last, used = self.spectrum.shape[-1], sorted(set(rows.ravel().tolist()))
+        last = self.spectrum.shape[-1]
         low = np.minimum(np.maximum(np.rint(low_hz / self.bin_hz).astype(int), 0), last - 1)
         high = np.minimum(np.maximum(np.rint(high_hz / self.bin_hz).astype(int), low) + 1, last)
-        for row in set(used) - set(self._sums):
-            self._sums[row] = _running_sums(self.spectrum[row])
-        sums, places = np.array([self._sums[row] for row in used]), np.searchsorted(used, rows)
-        return (sums[places, high] - sums[places, low]) / (high - low) + TINY
+        spans = (np.stack([low, high], axis=-1) + (rows * last)[..., None]).reshape(-1, 2)
+        falling = np.argsort(-spans[:, 0])  # so that nothing is summed from one span to the next
+        sums = np.empty(len(spans))
+        sums[falling] = np.add.reduceat(self._rows_in_a_line, spans[falling].ravel())[::2]
+        return sums.reshape(low.shape) / (high - low) + TINY
+
+    @cached_property
+    def _rows_in_a_line(self) -> Floats:
+        """With a place after the last bin, at which a span may end."""
+        return np.append(self.spectrum, np.float32(0))
 
 
 def find_lines(power: Floats, bin_hz: float, *, low_hz: float, floor_hz: float) -> Lines:
     """The lines of (rows, bins) powers, against the median of each stretch of `floor_hz`."""
-    count = power.shape[-1]
+    centres, bins, edges, first, last = _axis(power.shape[-1], bin_hz, low_hz)
+    pieces = np.add.reduceat(power[:, : edges[-1]], edges[:-1], axis=-1)
+    sums = np.zeros((len(power), edges.size))  # double, so that a strong line swamps no weak one
+    np.cumsum(pieces, axis=-1, dtype=np.float64, out=sums[:, 1:])
+    within = (sums.take(last, axis=-1) - sums.take(first, axis=-1)).astype(np.float32)
+    middles, medians = run_medians(power, max(_FLOOR_BINS, round(floor_hz / bin_hz)))
+    floor = np.array([np.interp(centres, middles, row) for row in medians], np.float32)
+    floor *= bins / np.float32(np.log(2))  # the median of noise power is ln 2 of its mean
+    return Lines(centres * bin_hz, bin_hz, within, floor, bins, power)
+
+
+@lru_cache(maxsize=32)
+def _axis(count: int, bin_hz: float, low_hz: float) -> tuple[Floats, Floats, Ints, Ints, Ints]:
+    """In bins, the cells' centres, their widths and all their edges; then each cell's two edges."""
     cells = max(2, int(np.log(max(count - 1, 1) * bin_hz / low_hz) / CELL))
     centres = low_hz / bin_hz * np.exp(CELL * np.arange(cells))
     half = np.maximum(LINE_WIDTH * centres, _LEAST_BINS) / 2
@@ -81,22 +98,8 @@ def find_lines(power: Floats, bin_hz: float, *, low_hz: float, floor_hz: float) 
     last = np.clip(np.ceil(centres + half).astype(int), first + 1, count)
     is_edge = np.zeros(count + 1, bool)
     is_edge[first] = is_edge[last] = True
-    edges = np.flatnonzero(is_edge)
-    sums = _running_sums(np.add.reduceat(power[:, : edges[-1]], edges[:-1], axis=-1))
-    after, before = (sums.take(np.searchsorted(edges, one), axis=-1) for one in (last, first))
-    within = (after - before).astype(np.float32)
-    bins = (last - first).astype(np.float32)
-    middles, medians = run_medians(power, max(_FLOOR_BINS, round(floor_hz / bin_hz)))
-    floor = np.array([np.interp(centres, middles, row) for row in medians], np.float32)
-    floor *= bins / np.float32(np.log(2))  # the median of noise power is ln 2 of its mean
-    return Lines(centres * bin_hz, bin_hz, within, floor, bins, power)
-
-
-def _running_sums(values: Floats) -> Floats:
-    """From 0, along the last axis. They are double, so that a strong line swamps no weak one."""
-    sums = np.zeros((*values.shape[:-1], values.shape[-1] + 1))
-    np.cumsum(values, axis=-1, dtype=np.float64, out=sums[..., 1:])
-    return sums
+    edges, bins = np.flatnonzero(is_edge), (last - first).astype(np.float32)
+    return centres, bins, edges, np.searchsorted(edges, first), np.searchsorted(edges, last)
 
 
 def comb(values: Floats, weights: Floats) -> Floats:

@@ -3,8 +3,6 @@
 import codecs
 import locale
 
-import chardet
-
 from vibshift.errors import UnusableRecording
 
 # This computer's own code page is the one that its Excel writes.
@@ -14,6 +12,8 @@ _ENCODINGS.append(codecs.lookup(locale.getencoding()).name)
 
 def decode(content: bytes) -> tuple[str, str]:
     """The text, without a byte-order mark, and the name of its encoding."""
+    import chardet
+
     encoding = chardet.detect(
         content,
         include_encodings=_ENCODINGS,

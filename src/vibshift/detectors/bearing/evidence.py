@@ -1,7 +1,6 @@
 """The families of one signal with their odds, and the facts of each that an analyst can check."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from vibshift.analysis.analysis import Analysis
 from vibshift.analysis.envelopes import Envelopes
 from vibshift.analysis.speed import Speed
 from vibshift.core.arrays import Floats
+from vibshift.core.caching import cached_property
 from vibshift.core.findings import BEARING_FAULTS
 from vibshift.core.machine import Bearing
 from vibshift.detectors.bearing.families import HARMONICS, STRAY, Families, find_families

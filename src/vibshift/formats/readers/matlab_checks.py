@@ -5,12 +5,11 @@ SciPy trusts the type codes in a variable, and one damaged byte there crashes th
 
 import io
 import math
+import mmap
 import struct
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-
-import numpy as np
 
 from vibshift.formats import limits
 
@@ -25,7 +24,8 @@ _COMPLEX = 0x800
 
 def checked_file(file: Path, order: str) -> Path | io.BytesIO:
     """The file, or a copy with its variables unpacked. The byte `order` is `<` or `>`."""
-    content = np.memmap(file, mode="r").data
+    with file.open("rb") as stream:
+        content = memoryview(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ))
     variables: list[memoryview] = []
     place, unpacked_bytes = HEADER_BYTES, 0
     while place + 8 <= len(content):

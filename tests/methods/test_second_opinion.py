@@ -1,6 +1,8 @@
 from dataclasses import replace
 
 import vibshift as vs
+from vibshift.core.findings import Detection, Finding
+from vibshift.methods.second_opinion import SecondOpinion
 
 
 def test_aligning_a_healthy_plant_finds_faults_but_no_verdict_asserts_one(simulated):
@@ -60,3 +62,15 @@ def test_a_gear_fault_that_is_no_class_is_neither_cleared_nor_named(data):
         model = vs.fit(spur(*source, known), spur(*target, classes), method="sae-mmd")
         (result,) = model.diagnose(spur(*target, [unknown]))
         assert result.verdict in ("uncertain", "abnormal")
+
+
+def test_impacts_that_fit_no_order_support_no_part(data):
+    """This sound bearing knocks, so a guided method may have learnt it as a fault."""
+    (sound,) = vs.load(data / "uestc", where=["label=healthy", "rpm=1400"])
+    auto = vs.load_model("bearing")
+    analysis, own = auto.judge(sound.read())
+    anchored = {analysis.signal.point: list(auto.classes)}
+    opinion = SecondOpinion(classes=auto.classes, auto=auto.method.state(), anchored=anchored)
+    for part in ("inner", "outer", "ball", "cage"):
+        claim = replace(own, found=Detection((Finding(part, 0.99, 20.0, "by its windows"),)))
+        assert (claim.verdict, opinion.check(claim, analysis).verdict) == (part, "uncertain")

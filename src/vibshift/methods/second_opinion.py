@@ -143,7 +143,8 @@ def _backs(second: Judgement, analysis: Analysis, name: str, anchored: list[str]
         doubted = second.verdict == UNCERTAIN and (looked or repeats)
         return faults.isdisjoint(second.classes) and not doubted
     chances = dict(zip(second.classes, second.probabilities, strict=True)) | {HEALTHY: 0.0}
-    likely = second.found.clear < LEANING and chances[name] == max(chances.values())
+    # Impacts that fit no order raise a doubt, but speak for no part.
+    likely = sum(chances.values()) > LEANING and chances[name] == max(chances.values())
     unnamed = (
         (likely and second.verdict == UNCERTAIN) or BEARING in faults or lacks_bearing_check(second)
     )

@@ -15,6 +15,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -76,6 +77,12 @@ def vibshift(*arguments, **options):
     return python("-m", "vibshift", *arguments, **options)
 
 
+def in_turn(*works, rounds):
+    """The median run of each. They take turns, so that a slow spell of the machine hits all."""
+    runs = [[work() for work in works] for _ in range(rounds)]
+    return [sorted(own)[rounds // 2] for own in zip(*runs, strict=True)]
+
+
 def row(*cells):
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
@@ -132,16 +139,16 @@ def networks(device="cpu", **environment):
         run = python(YARDSTICKS, work, device, **environment)
         return run._replace(seconds=float(run.output))
 
-    def in_turn(*works, rounds=1):
-        runs = [[timed(work) for work in works] for _ in range(rounds)]
-        return [sorted(own)[rounds // 2] for own in zip(*runs, strict=True)]
+    def each(*works):
+        return in_turn(*(partial(timed, work) for work in works), rounds=3)
 
     heading("Work", "vibshift", "Yardstick", "Time over the yardstick's")
-    ours, plain = in_turn("ljdd", "ljdd-plain", rounds=3)
+    ours, plain = each("ljdd", "ljdd-plain")
     compared("`ljdd` training, published form", ours, "plain PyTorch", plain)
     for name in ("dan", "dann"):
-        compared(f"`{name}` training", timed(name), "skada", timed(f"{name}-skada"))
-    ours, unsure, plain = in_turn("inference", "inference-unsure", "inference-plain")
+        ours, theirs = each(name, f"{name}-skada")
+        compared(f"`{name}` training", ours, "skada", theirs)
+    ours, unsure, plain = each("inference", "inference-unsure", "inference-plain")
     compared("Inference, 4,000 windows", ours, "plain PyTorch", plain)
     compared("Inference by a network that is unsure of all", unsure, "plain PyTorch", plain)
 
@@ -184,14 +191,24 @@ def long_file(minutes):
 def diagnosis():
     """Against another version, and against the same files with more of their description."""
     heading("`diagnose bearing`", "vibshift", "Yardstick", "Time over the yardstick's")
-    batch = ("diagnose", "bearing", fleet_folder(500, 10), "--json", *DESCRIBED[:2])
-    long = ("diagnose", "bearing", long_file(10), "--json")
-    for name, typed in (("Ten minutes of four channels", long), ("500 ten-second files", batch)):
-        given = vibshift(*typed, *DESCRIBED[2:], repeats=3)
-        earlier_source = os.environ["VIBSHIFT_EARLIER"]
-        before = vibshift(*typed, *DESCRIBED[2:], repeats=3, PYTHONPATH=earlier_source)
-        compared(name, given, "the earlier version", before)
-    compared("No bearing, and a range", vibshift(*batch, "--rpm", "1200-2000"), "both given", given)
+    earlier_source = os.environ["VIBSHIFT_EARLIER"]
+
+    def diagnosing(given, *described, **version):
+        return partial(vibshift, "diagnose", "bearing", given, "--json", *described, **version)
+
+    batch = fleet_folder(500, 10)
+    for name, given, described in (
+        ("Ten minutes of four channels", long_file(10), DESCRIBED[2:]),
+        ("50 ten-second files", fleet_folder(50, 10), DESCRIBED),
+        ("500 ten-second files", batch, DESCRIBED),
+        ("2,000 ten-second files", fleet_folder(2000, 10), DESCRIBED),
+    ):
+        before = diagnosing(given, *described, PYTHONPATH=earlier_source)
+        ours, theirs = in_turn(diagnosing(given, *described), before, rounds=5)
+        compared(name, ours, "the earlier version", theirs)
+    vague = diagnosing(batch, *DESCRIBED[:2], "--rpm", "1200-2000")
+    ours, theirs = in_turn(vague, diagnosing(batch, *DESCRIBED), rounds=3)
+    compared("No bearing, and a range", ours, "both given", theirs)
 
 
 def scale():

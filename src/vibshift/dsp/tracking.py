@@ -90,10 +90,7 @@ def _followed(spectrum: Phasors, centre: int, size: int) -> Floats | None:
     window = np.hanning(2 * max(2, round(_SMOOTHED_CYCLES * count / centre)) + 1)
     # The mean turn between samples survives moments at which the line fades; its phase does not.
     turn = np.angle(np.convolve(line[1:] * line[:-1].conj(), window, "same"))
-    shares = np.square(np.abs(line[1:]), dtype=np.float64)
-    shares /= shares.sum()
-    variance = shares @ np.square(turn - shares @ turn) / (1 - shares @ shares)
-    if np.sqrt(variance) < _STEADY * 2 * np.pi * centre / count:
+    if np.sqrt(np.cov(turn, aweights=np.abs(line[1:]) ** 2)) < _STEADY * 2 * np.pi * centre / count:
         return None
     phase = np.concatenate([[0], np.cumsum(turn)])
     phase += np.unwrap(np.angle(np.convolve(line * np.exp(-1j * phase), window, "same")))
